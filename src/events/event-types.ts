@@ -1,0 +1,42 @@
+/** Stands in `source` for Weiche's own events that concern no source. */
+export const GATEWAY_SOURCE = 'gateway';
+
+/** Booking ids of made-up samples start with this. */
+export const TEST_PREFIX = 'test_';
+
+const OTHER_SPELLINGS = new Map([
+  ['booking.cancelled', 'booking.canceled'],
+  ['booking.no_show', 'booking.noshow'],
+]);
+
+/** There is one vocabulary, in RufBusle's spelling. */
+export function canonicalType(type: string): string {
+  return OTHER_SPELLINGS.get(type) ?? type;
+}
+
+export const FEED_EVENT_TYPES = ['feed.published', 'feed.held', 'feed.rejected', 'feed.expiring'] as const;
+
+/** Each is raised as `gateway.<kind>` and cleared as `gateway.<kind>_cleared`. */
+export const ALARM_KINDS = [
+  'sink_down',
+  'backlog_old',
+  'dead_letters',
+  'quarantined',
+  'condition_failed',
+  'booking_unrouted',
+  'signatures_failing',
+  'source_silent',
+  'reconciliation_failing',
+  'webhooks_missing',
+  'api_deprecated',
+  'store_nearly_full',
+] as const;
+
+export type AlarmKind = (typeof ALARM_KINDS)[number];
+
+/** The types with `origin: gateway`. A route takes them only if its `events` names them. */
+export const GATEWAY_EVENT_TYPES: readonly string[] = [
+  ...FEED_EVENT_TYPES,
+  'rides.listed',
+  ...ALARM_KINDS.flatMap((kind) => [`gateway.${kind}`, `gateway.${kind}_cleared`]),
+];

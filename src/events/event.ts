@@ -1,0 +1,46 @@
+import { z } from 'zod';
+
+const mark = (meaning: string) => z.literal(true).optional().describe(meaning);
+
+export const bookingStateSchema = z.enum(['open', 'canceled', 'completed', 'noshow']);
+
+export const rideSchema = z
+  .object({
+    boardingStop: z.string(),
+    alightingStop: z.string(),
+    line: z.string(),
+    routeId: z.string(),
+    agency: z.string(),
+    departure: z.iso.datetime(),
+    pickupFrom: z.iso.datetime(),
+    pickupUntil: z.iso.datetime(),
+  })
+  .partial();
+
+const eventFields = z.object({
+  id: z.string().describe('The same for every copy and retry: the idempotency key, unless `replay` is set.'),
+  source: z.string().describe('The name of the source in the configuration; `gateway` where none applies.'),
+  type: z.string().describe('Such as `booking.created`. Types that Weiche does not know pass through.'),
+  occurredAt: z.iso.datetime({ offset: true }).describe("The sender's time of the event."),
+  receivedAt: z.iso.datetime(),
+  origin: z.enum(['webhook', 'reconciliation', 'gateway']),
+  subject: z.string().optional().describe("The booking's id."),
+  state: bookingStateSchema.optional().describe("The booking's state in this event."),
+  sequence: z.int().optional().describe('Higher for each newer state. Per `source` and `subject`, keep the highest.'),
+  data: z.unknown().optional().describe('As the sender sent it.'),
+  ride: rideSchema.optional().describe('What is known of the ride, for a RufBusle booking.'),
+  changed: z.array(z.string()).optional().describe('For `booking.changed`: the fields of `data` that changed.'),
+  overtaken: mark('A newer event of this booking arrived first.'),
+  followed: mark('Sent only because the sink got this booking before.'),
+  replay: mark('Sent again on request.'),
+  test: mark('A sample made up by `weiche send`, not a real ride.'),
+});
+
+/** What every sink gets. Unknown fields at the top of a sender's body stand beside these. */
+export const eventSchema = eventFields.loose();
+
+export const EVENT_FIELDS: ReadonlySet<string> = new Set(Object.keys(eventFields.shape));
+
+export type WeicheEvent = z.infer<typeof eventFields>;
+export type BookingState = z.infer<typeof bookingStateSchema>;
+export type Ride = z.infer<typeof rideSchema>;

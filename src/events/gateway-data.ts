@@ -1,0 +1,107 @@
+import type { Ride } from './event.ts';
+import type { AlarmKind } from './event-types.ts';
+
+// The `data` of Weiche's own events. Dates are YYYY-MM-DD, instants ISO 8601 in UTC.
+
+export interface FeedCounts {
+  stops: number;
+  routes: number;
+  trips: number;
+  stopTimes: number;
+}
+
+/** `ids` holds the first few; `count` counts all. */
+export interface IdList {
+  count: number;
+  ids: string[];
+}
+
+export type FeedChanges = Record<'routes' | 'stops' | 'trips', Record<'added' | 'removed' | 'changed', IdList>>;
+
+export interface FeedPublishedData {
+  feed: string;
+  version: string;
+  /** Absent where the feed is not served. */
+  url?: string;
+  validFrom?: string;
+  validUntil?: string;
+  counts: FeedCounts;
+  warnings: string[];
+  /** Against the version published before; absent for the first. */
+  changes?: FeedChanges;
+  rollback?: true;
+}
+
+export interface FeedHeldData {
+  feed: string;
+  version: string;
+  cause: 'starts-in-future' | 'loses-trips';
+  reason: string;
+  /** The instant at which it is published by itself. */
+  until: string;
+  counts: FeedCounts;
+}
+
+export interface FeedRejectedData {
+  feed: string;
+  reason: string;
+}
+
+export interface FeedExpiringData {
+  feed: string;
+  version: string;
+  validUntil: string;
+  daysLeft: number;
+}
+
+export interface ListedBooking {
+  id: string;
+  seats: number;
+  wheelchairUsers: number;
+  boardingStopId?: string;
+  alightingStopId?: string;
+  transportMode?: string;
+  ride?: Ride;
+}
+
+export interface ListedTrip {
+  date: string;
+  tripId?: string;
+  line?: string;
+  seats: number;
+  wheelchairUsers: number;
+  /** In the order of boarding. */
+  bookings: ListedBooking[];
+}
+
+export interface RidesListedData {
+  /** `first-run`: what the first reconciliation found, sent in place of a mail for each booking. */
+  occasion: 'scheduled' | 'first-run';
+  from: string;
+  until: string;
+  /** Whether the list was checked against the sender's API just before. */
+  reconciliation: 'fresh' | 'failed' | 'off';
+  totals: { bookings: number; seats: number; wheelchairUsers: number };
+  /** By date and time. */
+  trips: ListedTrip[];
+}
+
+/** For `gateway.<alarm>` and, with `clearedAt`, for its all-clear. It holds ids and codes, never payload values. */
+export interface AlarmData {
+  alarm: AlarmKind;
+  /** The same in an alarm and its all-clear. */
+  incident: string;
+  since: string;
+  clearedAt?: string;
+  sink?: string;
+  source?: string;
+  route?: string;
+  /** How many deliveries, bodies, bookings or requests it concerns; for the store, the percentage in use. */
+  count?: number;
+  /** In English, with error codes. */
+  reason?: string;
+  /** The first few events or bookings concerned. */
+  ids?: string[];
+  /** For `webhooks_missing`: the sender's own list, in English. */
+  likelyCauses?: string[];
+}

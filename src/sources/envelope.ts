@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import { EVENT_FIELDS } from '../events/event.ts';
+import type { JsonObject } from '../events/json.ts';
+import type { Payload, Reading } from './sender.ts';
+
+// What both senders' bodies have in common. Types and ids go into keys, headers and labels, hence the bounds.
+
+export const eventType = z.string().regex(/^[\w.:-]{1,100}$/, 'expected a name such as booking.created');
+
+export const instant = z.iso.datetime({ offset: true, error: 'expected an ISO 8601 time with its zone' });
+
+export const senderId = z.union([z.string().regex(/^[^\p{Cc}\p{Cs}]{1,200}$/u), z.int().transform(String)], {
+  error: 'expected an id of 1 to 200 printable characters',
+});
+
+export function unreadable(error: z.ZodError, ...parent: string[]): Reading {
+  const cause = error.issues.map((issue) => `${[...parent, ...issue.path].join('.')}: ${issue.message}`).join('; ');
+  return { kind: 'unreadable', cause };
+}
+
+/** A sender's unknown field passes through, unless it would pose as one of the event's own. */
+export function payloadOf(body: JsonObject, ...consumed: string[]): Payload {
+  const passes = (key: string) => key === 'data' || !(EVENT_FIELDS.has(key) || consumed.includes(key));
+  return Object.fromEntries(Object.entries(body).filter(([key]) => passes(key)));
+}

@@ -1,0 +1,41 @@
+import type { z } from 'zod';
+import type { BookingState } from '../events/event.ts';
+import type { JsonObject } from '../events/json.ts';
+
+/** The sender's own part of an event: `data`, and any fields beside it that Weiche does not know. */
+export interface Payload extends JsonObject {
+  data?: unknown;
+}
+
+export type Reading =
+  | {
+      kind: 'event';
+      /** Equal for all copies of one event. */
+      identity: (string | number)[];
+      /** In the common vocabulary. */
+      type: string;
+      occurredAt: string;
+      subject?: string;
+      state?: BookingState;
+      payload: Payload;
+    }
+  | { kind: 'ping' }
+  /** `cause` names fields, never their values. */
+  | { kind: 'unreadable'; cause: string };
+
+/** All that is particular to one kind of source. */
+export interface Sender {
+  title: string;
+  signatureHeader: string;
+  /** What it documents, in the common vocabulary. */
+  eventTypes: readonly string[];
+  /** The documented fields of a booking event's `data`. It types conditions; bodies are not held to it. */
+  bookingData: z.ZodObject;
+  read(body: JsonObject): Reading;
+  /** Present for a sender whose payloads name people. */
+  withoutPersonalData?(payload: Payload): Payload;
+  /** The day on which the booking takes place, as YYYY-MM-DD. */
+  serviceDate(data: unknown): string | undefined;
+  /** A made-up body, as the sender would post it. Its ids start with `test_`. */
+  sample(type: string, now: Date): JsonObject;
+}
