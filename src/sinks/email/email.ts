@@ -1,10 +1,11 @@
-import { z } from 'zod';
-import { everySink, type SinkKind } from '../sink.ts';
+import type { SinkKind } from '../sink.ts';
+import { emailSettings } from './settings.ts';
 
-const settings = z.strictObject({ type: z.literal('email'), ...everySink });
-
-export const email: SinkKind<typeof settings> = {
-  settings,
-  destination: () => ({ description: 'email', outside: true }),
+export const email: SinkKind<typeof emailSettings> = {
+  settings: emailSettings,
+  destination: ({ to, cc = [], bcc = [] }) => ({
+    description: [...to, ...cc, ...bcc].map(({ address }) => address).join(', '),
+    outside: true,
+  }),
   open: () => Promise.reject(new Error('the email sink is not built yet')),
 };
