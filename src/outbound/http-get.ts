@@ -1,0 +1,164 @@
+import { addAbortListener } from 'node:events';
+import { unescape as unescapeUrl } from 'node:querystring';
+import { pipeline, type Readable, type Transform } from 'node:stream';
+import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import type { Dispatcher } from 'undici';
+
+const MAX_REDIRECTS = 5;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const DECODERS = new Map<string, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+]);
+
+export type HttpErrorCode = 'network' | 'timeout' | 'cut_short' | 'too_large' | 'redirect' | 'encoding' | 'status';
+
+/** Its message names the origin at most: a path or query string may hold a token. */
+export class HttpError extends Error {
+  constructor(
+    readonly code: HttpErrorCode,
+    message: string,
+    /** Whether the same request may well succeed later. */
+    readonly transient: boolean,
+  ) {
+    super(message);
+  }
+}
+
+export interface Timeouts {
+  headersMs: number;
+  /** The longest silence within the body. */
+  idleMs: number;
+  totalMs: number;
+}
+
+export interface GetRequest {
+  url: string | URL;
+  dispatcher: Dispatcher;
+  /** Sent to the origin of `url` only. */
+  headers?: Record<string, string>;
+  /** Sent wherever a redirect leads. In lower case. */
+  publicHeaders?: Record<string, string>;
+  timeouts: Timeouts;
+  signal?: AbortSignal;
+}
+
+export interface Answer {
+  status: number;
+  origin: string;
+  /** A redirect led to another origin, so this answer was given without `headers`. */
+  foreign: boolean;
+  header(name: string): string | undefined;
+  /** The decoded body. Throws if it is cut short or longer than `maxBytes`. */
+  chunks(maxBytes: number): AsyncGenerator<Buffer>;
+}
+
+/** Only the code of an underlying error is passed on, since its text may quote the address or a header. */
+function transportError(error: unknown, origin: string, phase: 'network' | 'cut_short'): HttpError {
+  if (error instanceof HttpError) return error;
+  const code = (error as NodeJS.ErrnoException).code ?? 'no error code';
+  if (/TIMEOUT|TIMEDOUT/.test(code)) return new HttpError('timeout', `${origin} went silent (${code})`, true);
+  if (code === 'UND_ERR_INVALID_ARG') {
+    return new HttpError('network', `a header for ${origin} is not allowed or holds a line break`, false);
+  }
+  const what = phase === 'network' ? `${origin} could not be reached` : `the answer of ${origin} was cut short`;
+  return new HttpError(phase, `${what} (${code})`, true);
+}
+
+function answerOf({ statusCode, headers, body }: Dispatcher.ResponseData, origin: string, foreign: boolean): Answer {
+  const header = (name: string) => [headers[name]].flat()[0];
+
+  async function* chunks(maxBytes: number): AsyncGenerator<Buffer> {
+    const tooLarge = () =>
+      new HttpError('too_large', `the answer of ${origin} is over the limit of ${maxBytes} bytes`, false);
+    if (Number(header('content-length')) > maxBytes) throw tooLarge();
+    const encoding = header('content-encoding')?.trim().toLowerCase() || 'identity';
+    const decoder = DECODERS.get(encoding);
+    if (!decoder && encoding !== 'identity') {
+      throw new HttpError('encoding', `${origin} used a Content-Encoding that was not asked for`, false);
+    }
+    // A failure anywhere in the pipeline surfaces in the loop below.
+    const decoded: Readable = decoder ? pipeline(body, decoder(), () => {}) : body;
+    let bytes = 0;
+    try {
+      for await (const chunk of decoded) {
+        bytes += chunk.length;
+        if (bytes > maxBytes) throw tooLarge();
+        yield chunk;
+      }
+    } catch (error) {
+      throw transportError(error, origin, 'cut_short');
+    }
+  }
+
+  return { status: statusCode, origin, foreign, header, chunks };
+}
+
+function redirectTarget(from: URL, location: string | undefined): URL {
+  const target = location ? URL.parse(location, from.href) : null;
+  if (!target || !/^https?:$/.test(target.protocol)) {
+    throw new HttpError('redirect', `${from.origin} redirects to something that is no web address`, false);
+  }
+  if (from.protocol === 'https:' && target.protocol === 'http:') {
+    throw new HttpError('redirect', `${from.origin} redirects from https to unencrypted http`, false);
+  }
+  return target;
+}
+
+function privateHeaders(url: URL, headers: Record<string, string> = {}): Record<string, string> {
+  const login = (url.username || url.password) && Buffer.from(unescapeUrl(`${url.username}:${url.password}`));
+  return {
+    ...(login && { authorization: `Basic ${login.toString('base64')}` }),
+    ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+  };
+}
+
+async function follow(get: GetRequest, signal: AbortSignal): Promise<Answer> {
+  const { request } = await import('undici');
+  let url = new URL(get.url);
+  const confidential = privateHeaders(url, get.headers);
+  // Stays set on the way back, or another origin could choose what is requested with the key.
+  let foreign = false;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const response = await request(url, {
+      dispatcher: get.dispatcher,
+      headers: { 'user-agent': 'Weiche', ...get.publicHeaders, ...(foreign ? {} : confidential) },
+      headersTimeout: get.timeouts.headersMs,
+      bodyTimeout: get.timeouts.idleMs,
+      signal,
+    }).catch((error) => {
+      throw transportError(error, url.origin, 'network');
+    });
+    // A body that nobody reads is aborted in the end, which must not count as an unhandled error.
+    response.body.on('error', () => {});
+    const answer = answerOf(response, url.origin, foreign);
+    if (!REDIRECTS.has(answer.status)) return answer;
+    response.body.destroy();
+    const target = redirectTarget(url, answer.header('location'));
+    foreign ||= target.origin !== url.origin;
+    url = target;
+  }
+  throw new HttpError('redirect', `more than ${MAX_REDIRECTS} redirects, the last to ${url.origin}`, false);
+}
+
+/** One GET, redirects followed. The answer is valid only within `consume`; what that leaves unread is dropped. */
+export async function httpGet<Result>(get: GetRequest, consume: (answer: Answer) => Promise<Result>): Promise<Result> {
+  get.signal?.throwIfAborted();
+  const stop = new AbortController();
+  const link = get.signal && addAbortListener(get.signal, () => stop.abort(get.signal?.reason));
+  const late = `${new URL(get.url).origin} did not finish within ${get.timeouts.totalMs / 1000} s`;
+  const timer = setTimeout(() => stop.abort(new HttpError('timeout', late, true)), get.timeouts.totalMs);
+  // undici notices an abort only once it is connected.
+  const aborted = new Promise<never>((_, reject) => addAbortListener(stop.signal, () => reject(stop.signal.reason)));
+  try {
+    return await consume(await Promise.race([follow(get, stop.signal), aborted]));
+  } catch (error) {
+    throw stop.signal.aborted ? stop.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    link?.[Symbol.dispose]();
+    stop.abort();
+  }
+}
