@@ -1,0 +1,23 @@
+import { loadConfig } from '../../config/load-config.ts';
+import { ConfigError, formatProblem } from '../../config/problem.ts';
+
+const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Validates the configuration, offline. Warnings do not fail it. */
+export async function check(options: { config?: string; json?: boolean }): Promise<void> {
+  const printJson = (result: object) => console.log(JSON.stringify(result, null, 2));
+  const config = await loadConfig(options.config).catch((error: unknown) => {
+    if (options.json && error instanceof ConfigError) printJson({ valid: false, problems: error.problems });
+    throw error;
+  });
+  const { file, warnings } = config;
+  const sources = Object.keys(config.sources);
+  const sinks = Object.keys(config.sinks);
+  const routes = config.routes.map((route) => route.name);
+  if (options.json) return printJson({ valid: true, problems: warnings, file, sources, sinks, routes });
+
+  for (const warning of warnings) console.log(formatProblem(warning));
+  const parts = [counted(sources.length, 'source'), counted(sinks.length, 'sink'), counted(routes.length, 'route')];
+  if (warnings.length > 0) parts.push(counted(warnings.length, 'warning'));
+  console.log(`${file} is valid: ${parts.join(', ')}.`);
+}

@@ -1,0 +1,24 @@
+import { readFile, stat } from 'node:fs/promises';
+
+const MAX_BYTES = 1024 * 1024;
+
+const CAUSES: Record<string, string> = {
+  ENOENT: 'does not exist',
+  EACCES: 'may not be read by this user',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'is not in UTF-8 (perhaps UTF-16 or Windows-1252); save it as UTF-8',
+};
+
+/** A small file's text, or the rest of a sentence that begins with the file's name. */
+export async function readText(file: string): Promise<{ text: string } | { cause: string }> {
+  try {
+    const entry = await stat(file);
+    if (!entry.isFile()) return { cause: entry.isDirectory() ? 'is a folder, not a file' : 'is not a regular file' };
+    if (entry.size > MAX_BYTES) return { cause: 'is larger than 1 MiB' };
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
+    if (text.includes('\0')) return { cause: 'holds NUL bytes (perhaps it is UTF-16); save it as UTF-8' };
+    return { text: text.replace(/\r\n?/g, '\n') };
+  } catch (error) {
+    const { code = 'unknown error' } = error as NodeJS.ErrnoException;
+    return { cause: CAUSES[code] ?? `cannot be read (${code})` };
+  }
+}

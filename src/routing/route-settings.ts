@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { flag, oneOrMany } from '../settings/values.ts';
+
+const word = z.string().trim().min(1, 'must not be empty');
+const words = oneOrMany(word).refine((list) => list.length > 0, 'must name at least one');
+
+export const routeSettings = z.strictObject({
+  name: word.max(100).describe('Stands in logs and traces, and keys the bookings that the route follows.'),
+  from: words.optional().describe('The sources. Left out: every source.'),
+  events: words
+    .optional()
+    .describe(
+      "Event types; `*` stands for any text. Left out: all but Weiche's own events about feeds, lists and alarms.",
+    ),
+  when: word.optional().describe('A condition in CEL, over `data`, `event` and `ride`.'),
+  to: words.describe('The sinks.'),
+  follow: flag.default(true).describe("Whether a booking's later events skip `when` and `during` once it was sent."),
+  otherwise: flag.default(false).describe('Take only what no other route took.'),
+});
+
+export type RouteSettings = z.output<typeof routeSettings>;
