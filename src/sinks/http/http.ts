@@ -1,10 +1,8 @@
-import { z } from 'zod';
-import { everySink, type SinkKind } from '../sink.ts';
+import type { SinkKind } from '../sink.ts';
+import { httpSettings } from './settings.ts';
 
-const settings = z.strictObject({ type: z.literal('http'), ...everySink });
-
-export const http: SinkKind<typeof settings> = {
-  settings,
-  destination: () => ({ description: 'http', outside: true }),
+export const http: SinkKind<typeof httpSettings> = {
+  settings: httpSettings,
+  destination: ({ url }) => ({ description: new URL(url).origin, outside: true }),
   open: () => Promise.reject(new Error('the http sink is not built yet')),
 };

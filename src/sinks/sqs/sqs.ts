@@ -1,10 +1,8 @@
-import { z } from 'zod';
-import { everySink, type SinkKind } from '../sink.ts';
+import type { SinkKind } from '../sink.ts';
+import { sqsSettings } from './settings.ts';
 
-const settings = z.strictObject({ type: z.literal('sqs'), ...everySink });
-
-export const sqs: SinkKind<typeof settings> = {
-  settings,
-  destination: () => ({ description: 'sqs', outside: true }),
+export const sqs: SinkKind<typeof sqsSettings> = {
+  settings: sqsSettings,
+  destination: ({ queueUrl }) => ({ description: queueUrl, outside: true }),
   open: () => Promise.reject(new Error('the sqs sink is not built yet')),
 };
