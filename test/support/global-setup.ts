@@ -1,0 +1,6 @@
+import { execFileSync } from 'node:child_process';
+
+/** Tests start the real command, so dist/ must match the source. */
+export default function setup() {
+  execFileSync('npm', ['run', '--silent', 'build'], { stdio: 'inherit' });
+}
