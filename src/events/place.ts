@@ -1,0 +1,61 @@
+import { type Booking, type Mark, newestOf, orderOf } from './booking.ts';
+import type { BookingState, WeicheEvent } from './event.ts';
+import { stageOf } from './lifecycle.ts';
+
+/** Leaves room for events that turn up later and belong in between. */
+const SEQUENCE_GAP = 16;
+
+/** The id of the event that this one merely repeats. */
+export function originalOf(event: WeicheEvent, booking: Booking): string | undefined {
+  const sameType = booking.marks.find((mark) => mark.type === event.type);
+  if (sameType?.id === event.id) return event.id;
+  if (event.origin !== 'webhook' || sameType?.reconciled !== 'announced') return undefined;
+  // A booking is created once, but one that was reopened can be closed again.
+  return event.type === 'booking.created' || sameType === newestOf(booking) ? sameType.id : undefined;
+}
+
+/** A reconciled event bears our time and a webhook the sender's, so between the two the lifecycle decides. */
+function orderAmong(marks: Mark[], event: WeicheEvent, state: BookingState): number {
+  const order = orderOf(event);
+  const newest = marks.at(-1);
+  if (!newest) return order;
+  if (event.origin === 'reconciliation') return Math.max(order, newest.order);
+  if (state !== 'open' && newest.reconciled && newest.state === 'open') return Math.max(order, newest.order);
+  const firstReconciled = marks.find((mark) => mark.reconciled);
+  return event.type === 'booking.created' && firstReconciled ? Math.min(order, firstReconciled.order - 1) : order;
+}
+
+/**
+ * Sequences are times, so that they go on rising after a lost store. An open state from a webhook takes the
+ * sender's time: retried into an empty store, it stays below the cancellation that a consumer already holds.
+ * Closing and reconciled states take the present, which outranks whatever was sent before.
+ */
+function sequenceBetween(older: Mark | undefined, newer: Mark | undefined, event: WeicheEvent): number {
+  const senderTime = Date.parse(event.occurredAt) + (stageOf(event.type)?.rank ?? 0);
+  const floor = older ? older.sequence + SEQUENCE_GAP : 0;
+  if (!newer) {
+    const takesPresent = event.state !== 'open' || event.origin === 'reconciliation';
+    return Math.max(floor, senderTime, takesPresent ? Date.parse(event.receivedAt) : 0);
+  }
+  const wanted = Math.max(floor, senderTime);
+  if (wanted <= newer.sequence - SEQUENCE_GAP) return wanted;
+  return older ? Math.floor((older.sequence + newer.sequence) / 2) : newer.sequence - SEQUENCE_GAP;
+}
+
+/** Finds an event's place among its booking's. Of two that tie wholly, the later arrival is the newer. */
+export function place(
+  event: WeicheEvent,
+  state: BookingState,
+  booking: Booking,
+): { mark: Mark; newer: Mark[]; marks: Mark[] } {
+  // What was only recorded gives way to the sender's own word of it.
+  const known = booking.marks.filter((mark) => mark.type !== event.type || mark.reconciled !== 'recorded');
+  const order = orderAmong(known, event, state);
+  const older = known.filter((mark) => mark.order <= order);
+  const newer = known.slice(older.length);
+  const sequence = sequenceBetween(older.at(-1), newer[0], event);
+  const mark: Mark = { id: event.id, type: event.type, order, sequence, state };
+  const isNewestOfType = !newer.some(({ type }) => type === event.type);
+  const marks = isNewestOfType ? [...older.filter(({ type }) => type !== event.type), mark, ...newer] : known;
+  return { mark, newer, marks };
+}

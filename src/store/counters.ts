@@ -1,0 +1,53 @@
+import type { Store } from './store.ts';
+
+/** Counters are named `<what>:<source, sink or route>`. */
+export type Counted =
+  | 'webhook'
+  | 'stored'
+  | 'duplicate'
+  | 'quarantined'
+  | 'unrouted'
+  | 'conditionFailed'
+  | 'refused'
+  | 'badSignature'
+  | 'delivered'
+  | 'failed'
+  | 'dead'
+  | 'skipped';
+
+export function counter(what: Counted, owner: string): string {
+  return `${what}:${owner}`;
+}
+
+const CHART_HOURS = 25;
+
+/** Lua: `count(counter, by)` as often as needed, then `saveCounts()` once. */
+export const COUNTING = `
+local counts = {}
+local function count(counter, by) counts[counter] = (counts[counter] or 0) + (by or 1) end
+local function saveCounts()
+  local hour = minutesKey(math.floor(now / 3600000))
+  for counter, by in pairs(counts) do
+    call('HINCRBY', totalsKey(), counter, by)
+    call('HSET', lastCountedKey(), counter, now)
+    call('HINCRBY', hour, math.floor(now / 60000) % 60 .. ':' .. string.match(counter, '^[^:]+'), by)
+  end
+  if next(counts) then call('EXPIRE', hour, ${CHART_HOURS * 3600}, 'NX') end
+end`;
+
+export interface Counters {
+  total(what: Counted, owner: string): number;
+  /** When it last rose, in milliseconds. */
+  last(what: Counted, owner: string): number | undefined;
+}
+
+export async function readCounters(store: Store): Promise<Counters> {
+  const [totals, last] = await Promise.all([
+    store.redis.hgetall(store.key('totals')),
+    store.redis.hgetall(store.key('lastCounted')),
+  ]);
+  return {
+    total: (what, owner) => Number(totals[counter(what, owner)] ?? 0),
+    last: (what, owner) => Number(last[counter(what, owner)]) || undefined,
+  };
+}

@@ -1,0 +1,67 @@
+/**
+ * Every key in the store, after the prefix `{instance}:`. A name that ends in a colon is completed by an id.
+ * Each is bounded by the configuration, expires, or goes with its event.
+ */
+export const KEYS = {
+  /** Hash: the format version, the last log position and the last delivery position. */
+  meta: 'meta',
+  /** Stream of the retained events in order of arrival. The entry `0-<position>` names the event. */
+  log: 'log',
+  /** String by event id: the stored event. Its existence is the event's identity; it is empty once shed. */
+  event: 'e:',
+  /** Hash by event id: the outcome for each sink, and under `#` the number of deliveries that still need it. */
+  trail: 't:',
+  /** Capped list by event id: failed attempts, duplicates and replays. */
+  journal: 'j:',
+  /** String by event id: the payload with its personal data. */
+  personal: 'p:',
+  /** Sorted set: the events that have personal data, by time. */
+  personalIndex: 'personal',
+  /** Bitmap by `<block>:<tag>`: which log positions of that block bear the tag. */
+  tag: 'tag:',
+  /** Set by block: the tags in use there. */
+  blockTags: 'tags:',
+  /** Expiring string by lane: a booking's state. */
+  booking: 'b:',
+  /** Sorted set by source: its bookings by service date, as YYYYMMDD. */
+  rides: 'rides:',
+  /** Set: the sinks that have ever had a delivery. */
+  sinks: 'sinks',
+  /** Hash by sink: the fencing token, pause, circuit breaker and rate limit. */
+  sink: 'sink:',
+  /** Sorted set by sink: the deliveries that are ready, by position. A position is a time in microseconds. */
+  outbox: 'outbox:',
+  /** Sorted set by sink: the lanes that wait for a retry, by its time. */
+  retries: 'retries:',
+  /** Sorted set by sink: the deliveries of those lanes, by position. */
+  parked: 'parked:',
+  /** Set by `<sink>:<lane>`: that lane's share of the parked deliveries. */
+  parkedLane: 'lane:',
+  /** Hash by sink: how often each waiting delivery has failed. */
+  failures: 'failures:',
+  /** Sorted set by sink: dead letters, by time. */
+  dead: 'dead:',
+  /** Hashes: for each counter, such as `delivered:<sink>`, its total and the time of its last rise. */
+  totals: 'totals',
+  lastCounted: 'last',
+  /** Expiring hash by hour since the epoch: counts by `<minute of the hour>:<what>`. */
+  minutes: 'minutes:',
+  /** Capped list: refused requests. */
+  refusals: 'refusals',
+  /** Hash by topic: the small JSON documents that flows keep, such as a feed's state. */
+  notes: 'notes:',
+  /** Expiring hash by hashed API key: the rate budget. */
+  apiBudget: 'api-budget:',
+  /** A channel, not a key: the sinks that have new deliveries. */
+  wake: 'wake',
+  /** The prefix of BullMQ's keys. */
+  jobs: 'jobs',
+} as const;
+
+export type KeyName = keyof typeof KEYS;
+
+/** Raised when older releases could no longer read the store. */
+export const STORE_FORMAT = 1;
+
+/** Log positions in one tag bitmap. */
+export const TAG_BLOCK_SIZE = 32_768;

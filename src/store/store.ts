@@ -1,0 +1,38 @@
+import type { Cluster, Redis } from 'ioredis';
+import { KEYS, type KeyName } from './keys.ts';
+import { type Script, script } from './script.ts';
+
+const readClock = script('reads', 'return now');
+
+/** One instance's part of Redis, over one connection. The operations on it are the other files of this folder. */
+export class Store {
+  /** The hash tag puts all keys of an instance into one slot of a cluster, so a script may touch any of them. */
+  readonly prefix: string;
+
+  constructor(
+    readonly redis: Redis | Cluster,
+    instance: string,
+  ) {
+    this.prefix = `{${instance}}:`;
+  }
+
+  key(name: KeyName, id = ''): string {
+    return this.prefix + KEYS[name] + id;
+  }
+
+  /** `texts` follow `input` as ARGV[2] and on, for what is too large to be worth decoding. */
+  async run<Reply>({ sha, source }: Script, input: object = {}, texts: string[] = []): Promise<Reply> {
+    const args = [this.prefix, JSON.stringify(input), ...texts];
+    try {
+      return (await this.redis.evalsha(sha, 1, ...args)) as Reply;
+    } catch (error) {
+      if (!(error instanceof Error && error.message.startsWith('NOSCRIPT'))) throw error;
+      return (await this.redis.eval(source, 1, ...args)) as Reply;
+    }
+  }
+
+  /** Redis's clock, in milliseconds. */
+  now(): Promise<number> {
+    return this.run(readClock);
+  }
+}
