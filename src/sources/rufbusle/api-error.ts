@@ -27,7 +27,7 @@ export class ApiError extends UserError {
 
 export interface Endpoint {
   path: string;
-  /** The setting that holds the path. */
+  /** What to check if the path leads nowhere: its setting, where it has one. */
   setting: string;
   /** Query parameters that are assumptions, each with its setting. */
   parameters?: Record<string, string>;
