@@ -1,0 +1,74 @@
+// Times the feed check against merely reading the same feed with yauzl and csv-parse.
+// After `npm run build`: node bench/feed-check.mjs [stop times] [stops per trip]
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { fileURLToPath } from 'node:url';
+
+const MIN_SPEED_UP = 2;
+const MAX_MB = 300;
+
+/** Each gives the number of stop times that it saw. */
+const contestants = {
+  async weiche(path) {
+    const { inspectFeed } = await import('../dist/gtfs/check-feed.js');
+    const result = await inspectFeed(path, { workDir: dirname(path) });
+    assert(result.usable, result.reason);
+    return result.summary.counts.stopTimes;
+  },
+  async 'csv-parse'(path) {
+    const [{ openPromise }, { parse }] = await Promise.all([import('yauzl'), import('csv-parse')]);
+    const zip = await openPromise(path);
+    const rows = {};
+    for await (const entry of zip.eachEntry()) {
+      let count = 0;
+      await pipeline(
+        await zip.openReadStreamPromise(entry),
+        parse({ columns: true }).on('data', () => count++),
+      );
+      rows[entry.fileName] = count;
+    }
+    return rows['stop_times.txt'];
+  },
+};
+
+async function measure(name, path) {
+  const started = performance.now();
+  const stopTimes = await contestants[name](path);
+  const round = (seconds) => Number(seconds.toFixed(2));
+  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
+  return {
+    stopTimes,
+    seconds: round((performance.now() - started) / 1000),
+    cpuSeconds: round((userCPUTime + systemCPUTime) / 1e6),
+    peakMB: Math.round((maxRSS * 1024) / 1e6),
+  };
+}
+
+async function compare(stopTimes = 5_000_000, stopsPerTrip = undefined) {
+  const { generateFeed } = await import('./feed-generator.mjs');
+  const directory = mkdtempSync(join(tmpdir(), 'weiche-bench-'));
+  try {
+    const path = join(directory, 'feed.zip');
+    await generateFeed(path, stopTimes, stopsPerTrip);
+    const results = {};
+    // A process for each, so that its peak memory is its own.
+    for (const name of Object.keys(contestants)) {
+      results[name] = JSON.parse(execFileSync(process.execPath, [fileURLToPath(import.meta.url), name, path]));
+      assert.equal(results[name].stopTimes, stopTimes);
+    }
+    console.table(results);
+    const speedUp = results['csv-parse'].seconds / results.weiche.seconds;
+    console.log(`${speedUp.toFixed(1)} times as fast (goal: ${MIN_SPEED_UP}, in under ${MAX_MB} MB)`);
+    if (speedUp < MIN_SPEED_UP || results.weiche.peakMB >= MAX_MB) process.exitCode = 1;
+  } finally {
+    rmSync(directory, { recursive: true, force: true });
+  }
+}
+
+const args = process.argv.slice(2);
+if (args[0] in contestants) console.log(JSON.stringify(await measure(...args)));
+else await compare(...args.map(Number));

@@ -1,0 +1,82 @@
+import { CallCollector, NO_DROP_OFF, NO_PICKUP, NO_PLACE, NO_TIME } from './calls.ts';
+import type { FeedReader } from './feed-reader.ts';
+import { BrokenRows, Refusal } from './findings.ts';
+import type { Places } from './read-places.ts';
+import type { Trip } from './read-trips.ts';
+import type { Row } from './row.ts';
+
+const FILE = 'stop_times.txt';
+const PLACE_COLUMNS = ['stop_id', 'location_group_id', 'location_id'];
+const TIME_COLUMNS = ['departure_time', 'arrival_time'];
+// Early drafts of Flex spell it `dropoff`.
+const WINDOW_STARTS = ['start_pickup_drop_off_window', 'start_pickup_dropoff_window'];
+const WINDOW_ENDS = ['end_pickup_drop_off_window', 'end_pickup_dropoff_window'];
+const REQUIRED = ['trip_id', 'stop_sequence', PLACE_COLUMNS, [...TIME_COLUMNS, ...WINDOW_STARTS]];
+const TIME = /^\d{1,3}:[0-5]\d:[0-5]\d$/;
+
+function firstFilled(row: Row, columns: string[]): string | undefined {
+  for (const column of columns) if (row.get(column)) return column;
+  return undefined;
+}
+
+function readTime(row: Row, columns: string[]): number {
+  const column = firstFilled(row, columns);
+  if (!column) return NO_TIME;
+  const text = row.get(column);
+  if (!TIME.test(text)) {
+    row.warn(column, 'is not a time of the form HH:MM:SS');
+    return NO_TIME;
+  }
+  const digit = (fromEnd: number) => (fromEnd > text.length ? 0 : text.charCodeAt(text.length - fromEnd) - 48);
+  const hours = digit(9) * 100 + digit(8) * 10 + digit(7);
+  return hours * 3600 + (digit(5) * 10 + digit(4)) * 60 + digit(2) * 10 + digit(1);
+}
+
+function findPlace({ stops, groups, zones }: Places, column: string, id: string): number | undefined {
+  if (column === 'location_id') return zones.get(id);
+  if (column === 'location_group_id') return groups.get(id);
+  // In draft Flex, stop_id names any of the three.
+  return stops.get(id)?.index ?? zones.get(id) ?? groups.get(id);
+}
+
+/** Checks each stop time and adds it to its trip's digest. */
+export async function readStopTimes(feed: FeedReader, trips: ReadonlyMap<string, Trip>, places: Places) {
+  const broken = new BrokenRows(FILE, feed.warnings);
+  const calls = new CallCollector(feed.limits.rideIndexStopTimes);
+  let tripId = '';
+  let trip: Trip | undefined;
+
+  const onRow = (row: Row) => {
+    const id = row.get('trip_id');
+    // A trip's rows mostly stand together.
+    if (id !== tripId) trip = trips.get(id);
+    tripId = id;
+    if (!trip) return broken.add(row.line, 'trip_id', id, 'is not in trips.txt');
+    trip.hasStopTimes = true;
+    trip.digest.add(row.digest);
+
+    const column = firstFilled(row, PLACE_COLUMNS) ?? 'stop_id';
+    const place = findPlace(places, column, row.get(column));
+    if (place === undefined) broken.add(row.line, column, row.get(column), 'is no stop, zone or location group');
+
+    const sequence = Number(row.get('stop_sequence') || Number.NaN);
+    if (!(sequence >= 0)) {
+      row.warn('stop_sequence', 'is not a number from 0 up');
+      trip.timesAreCertain = false;
+    }
+    const opens = readTime(row, WINDOW_STARTS);
+    const closes = readTime(row, WINDOW_ENDS);
+    const isWindow = opens !== NO_TIME && closes !== NO_TIME;
+    calls.add(trip.index, sequence || 0, {
+      place: place ?? NO_PLACE,
+      from: isWindow ? opens : readTime(row, TIME_COLUMNS),
+      until: isWindow ? closes : NO_TIME,
+      flags: (row.get('pickup_type') === '1' ? NO_PICKUP : 0) | (row.get('drop_off_type') === '1' ? NO_DROP_OFF : 0),
+    });
+  };
+
+  const stopTimeRows = await feed.table(FILE, REQUIRED, onRow, { maxRows: Infinity });
+  if (stopTimeRows === 0) throw new Refusal(`${FILE}: has no stop times`);
+  broken.refuseIfMany(stopTimeRows);
+  return { stopTimeRows, calls };
+}
