@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import calculateSlot from 'cluster-key-slot';
-import { Cluster, Redis } from 'ioredis';
+import { Cluster, Command, Redis } from 'ioredis';
 import type { Logger } from '../log/logger.ts';
 import type { Endpoint } from './endpoint.ts';
 
@@ -51,7 +50,7 @@ export class Connections {
     instance: string,
     private readonly log: Logger,
   ) {
-    this.#slot = calculateSlot(`{${instance}}`);
+    this.#slot = new Command('get', [`{${instance}}`]).getSlot();
   }
 
   connect(use: Use): RedisClient {

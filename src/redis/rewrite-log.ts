@@ -20,7 +20,9 @@ export async function rewriteAppendOnlyFile(server: Redis): Promise<void> {
   }
   const after = await whenIdle(server);
   if (after.aof_last_bgrewrite_status !== 'ok' || after.run_id !== before.run_id) {
-    throw new UserError('Redis could not rewrite its append-only file, so deleted values remain in it. Is the disk full?');
+    throw new UserError(
+      'Redis could not rewrite its append-only file, so deleted values remain in it. Is the disk full?',
+    );
   }
 }
 
