@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { addAbortListener } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { FeedChanges } from '../events/gateway-data.ts';
 import type { Inspection } from './inspection.ts';
@@ -18,12 +18,16 @@ async function inWorker<Task extends keyof Tasks>(
   signal?.throwIfAborted();
   const resourceLimits = { maxOldGenerationSizeMb: HEAP_MB };
   const worker = new Worker(WORKER, { workerData: { task, args }, execArgv: [], resourceLimits });
+  let abortListener: Disposable | undefined;
   try {
-    const [result] = await once(worker, 'message', { signal });
-    return result;
+    return await new Promise((resolve, reject) => {
+      worker.on('message', resolve).on('error', reject);
+      worker.on('exit', (code) => reject(new Error(`the feed check ended without a result (code ${code})`)));
+      abortListener = signal && addAbortListener(signal, () => reject(signal.reason));
+    });
   } finally {
-    // The outcome is settled; an error on the way out must not end the process.
-    await worker.on('error', () => {}).terminate();
+    abortListener?.[Symbol.dispose]();
+    await worker.terminate();
   }
 }
 

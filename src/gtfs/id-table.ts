@@ -8,6 +8,9 @@ export interface Item {
   digest: Digest;
 }
 
+/** A parsed field is a view into its chunk of the file, and would keep all of that alive. */
+const detached = (text: string) => Buffer.from(text).toString();
+
 /** The stops, routes or trips of a feed, by id. */
 export class IdTable<T extends Item> extends Map<string, T> {
   /** Rows that share an id make one item, described by the first. */
@@ -15,7 +18,7 @@ export class IdTable<T extends Item> extends Map<string, T> {
     const id = row.get(column);
     const twin = this.get(id);
     if (!id) row.warn(column, 'is empty');
-    else if (!twin) this.set(id, describe(this.size, new Digest().add(row.digest)));
+    else if (!twin) this.set(detached(id), describe(this.size, new Digest().add(row.digest)));
     else {
       row.warn(column, 'is used twice');
       twin.digest.add(row.digest);

@@ -3,7 +3,7 @@ import type { FeedReader } from './feed-reader.ts';
 import { BrokenRows, Refusal } from './findings.ts';
 import type { Places } from './read-places.ts';
 import type { Trip } from './read-trips.ts';
-import type { Row } from './row.ts';
+import type { Column, Row } from './row.ts';
 
 const FILE = 'stop_times.txt';
 const PLACE_COLUMNS = ['stop_id', 'location_group_id', 'location_id'];
@@ -12,17 +12,24 @@ const TIME_COLUMNS = ['departure_time', 'arrival_time'];
 const WINDOW_STARTS = ['start_pickup_drop_off_window', 'start_pickup_dropoff_window'];
 const WINDOW_ENDS = ['end_pickup_drop_off_window', 'end_pickup_dropoff_window'];
 const REQUIRED = ['trip_id', 'stop_sequence', PLACE_COLUMNS, [...TIME_COLUMNS, ...WINDOW_STARTS]];
+const NOWHERE = { name: 'stop_id', value: '' };
 const TIME = /^\d{1,3}:[0-5]\d:[0-5]\d$/;
 
-function firstFilled(row: Row, columns: string[]): string | undefined {
-  for (const column of columns) if (row.get(column)) return column;
-  return undefined;
-}
+const findColumns = (row: Row) => ({
+  trip: row.find('trip_id'),
+  sequence: row.find('stop_sequence'),
+  place: row.find(...PLACE_COLUMNS),
+  time: row.find(...TIME_COLUMNS),
+  opens: row.find(...WINDOW_STARTS),
+  closes: row.find(...WINDOW_ENDS),
+  pickup: row.find('pickup_type'),
+  dropOff: row.find('drop_off_type'),
+});
 
-function readTime(row: Row, columns: string[]): number {
-  const column = firstFilled(row, columns);
-  if (!column) return NO_TIME;
-  const text = row.get(column);
+function readTime(row: Row, columns: Column[]): number {
+  const field = row.filled(columns);
+  if (!field) return NO_TIME;
+  const { name: column, value: text } = field;
   if (!TIME.test(text)) {
     row.warn(column, 'is not a time of the form HH:MM:SS');
     return NO_TIME;
@@ -43,11 +50,13 @@ function findPlace({ stops, groups, zones }: Places, column: string, id: string)
 export async function readStopTimes(feed: FeedReader, trips: ReadonlyMap<string, Trip>, places: Places) {
   const broken = new BrokenRows(FILE, feed.warnings);
   const calls = new CallCollector(feed.limits.rideIndexStopTimes);
+  let columns: ReturnType<typeof findColumns> | undefined;
   let tripId = '';
   let trip: Trip | undefined;
 
   const onRow = (row: Row) => {
-    const id = row.get('trip_id');
+    columns ??= findColumns(row);
+    const id = row.filled(columns.trip)?.value ?? '';
     // A trip's rows mostly stand together.
     if (id !== tripId) trip = trips.get(id);
     tripId = id;
@@ -55,23 +64,25 @@ export async function readStopTimes(feed: FeedReader, trips: ReadonlyMap<string,
     trip.hasStopTimes = true;
     trip.digest.add(row.digest);
 
-    const column = firstFilled(row, PLACE_COLUMNS) ?? 'stop_id';
-    const place = findPlace(places, column, row.get(column));
-    if (place === undefined) broken.add(row.line, column, row.get(column), 'is no stop, zone or location group');
+    const { name, value } = row.filled(columns.place) ?? NOWHERE;
+    const place = findPlace(places, name, value);
+    if (place === undefined) broken.add(row.line, name, value, 'is no stop, zone or location group');
 
-    const sequence = Number(row.get('stop_sequence') || Number.NaN);
+    const sequence = Number(row.filled(columns.sequence)?.value);
     if (!(sequence >= 0)) {
       row.warn('stop_sequence', 'is not a number from 0 up');
       trip.timesAreCertain = false;
     }
-    const opens = readTime(row, WINDOW_STARTS);
-    const closes = readTime(row, WINDOW_ENDS);
+    const opens = readTime(row, columns.opens);
+    const closes = readTime(row, columns.closes);
     const isWindow = opens !== NO_TIME && closes !== NO_TIME;
     calls.add(trip.index, sequence || 0, {
       place: place ?? NO_PLACE,
-      from: isWindow ? opens : readTime(row, TIME_COLUMNS),
+      from: isWindow ? opens : readTime(row, columns.time),
       until: isWindow ? closes : NO_TIME,
-      flags: (row.get('pickup_type') === '1' ? NO_PICKUP : 0) | (row.get('drop_off_type') === '1' ? NO_DROP_OFF : 0),
+      flags:
+        (row.filled(columns.pickup)?.value === '1' ? NO_PICKUP : 0) |
+        (row.filled(columns.dropOff)?.value === '1' ? NO_DROP_OFF : 0),
     });
   };
 

@@ -1,6 +1,11 @@
 import { Digest } from './digest.ts';
 import { at, quote, Refusal, type Warnings } from './findings.ts';
 
+export interface Column {
+  name: string;
+  index: number;
+}
+
 /** The current row of a table. One object serves all rows, so keep its values and never the row. */
 export class Row {
   line = 0;
@@ -41,12 +46,30 @@ export class Row {
   /** Empty where the table lacks the column or the row is too short. */
   get(column: string): string {
     const index = this.columns.get(column);
-    return index === undefined ? '' : (this.fields[index]?.trim() ?? '');
+    return index === undefined ? '' : this.valueAt(index);
+  }
+
+  /** Those of the columns that the table has. In a table of millions of rows it pays to find them only once. */
+  find(...names: string[]): Column[] {
+    return names.map((name) => ({ name, index: this.columns.get(name) ?? -1 })).filter(({ index }) => index >= 0);
+  }
+
+  /** The first of these columns that has a value in this row. */
+  filled(columns: Column[]): { name: string; value: string } | undefined {
+    for (const { name, index } of columns) {
+      const value = this.valueAt(index);
+      if (value) return { name, value };
+    }
+    return undefined;
   }
 
   warn(column: string, fault: string): void {
     const message = `${at(this.file, this.line)}: ${column} ${quote(this.get(column))} ${fault}`;
     this.warnings.add(message, this.file + column + fault);
+  }
+
+  private valueAt(index: number): string {
+    return this.fields[index]?.trim() ?? '';
   }
 
   private headerFault(header: string[], required: readonly (string | string[])[]): string | undefined {
