@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { EVENT_FIELDS } from '../events/event.ts';
 import type { JsonObject } from '../events/json.ts';
-import type { Payload, Reading } from './sender.ts';
+import type { Payload } from '../events/payload.ts';
+import type { Reading } from './sender.ts';
 
 // What both senders' bodies have in common. Types and ids go into keys, headers and labels, hence the bounds.
 

@@ -1,11 +1,7 @@
 import type { z } from 'zod';
 import type { BookingState } from '../events/event.ts';
 import type { JsonObject } from '../events/json.ts';
-
-/** The sender's own part of an event: `data`, and any fields beside it that Weiche does not know. */
-export interface Payload extends JsonObject {
-  data?: unknown;
-}
+import type { Payload } from '../events/payload.ts';
 
 export type Reading =
   | {

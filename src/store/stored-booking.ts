@@ -65,3 +65,6 @@ export async function readBookings(store: Store, lanes: string[]): Promise<Store
   if (lanes.length === 0) return [];
   return (await store.redis.mget(lanes.map((lane) => store.key('booking', lane)))).map(decodeBooking);
 }
+
+/** Longer than reconciliation looks back, or a ride that was forgotten would be announced again. */
+export const DAYS_NEEDED_AFTER_RIDE = 8;

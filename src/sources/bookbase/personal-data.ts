@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from '../../events/json.ts';
-import type { Payload } from '../sender.ts';
+import type { Payload } from '../../events/payload.ts';
 
 interface Allowed {
   [key: string]: true | Allowed;

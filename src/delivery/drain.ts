@@ -1,0 +1,173 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LOCK_MS } from '../jobs/jobs.ts';
+import type { SinkSettings } from '../sinks/registry.ts';
+import type { Sink } from '../sinks/sink.ts';
+import type { Committer } from '../store/committer.ts';
+import { decodeRef } from '../store/delivery-ref.ts';
+import { type ExchangeReply, exchange, type Hold, type Settlement } from '../store/exchange.ts';
+import type { Store } from '../store/store.ts';
+import { type Attempt, attempt, settlementOf } from './attempt.ts';
+import { Breaker, type Trouble } from './breaker.ts';
+import { Doorbell } from './doorbell.ts';
+import { RateLimiter, type SendLog } from './rate-limiter.ts';
+import { repairLanes } from './repair.ts';
+import { type Item, Window } from './window.ts';
+
+/** Nothing is sent on a token older than this: a worker that was frozen asks first whether it has been replaced. */
+const LEASE_MS = LOCK_MS / 2;
+const RENEW_MS = 1000;
+/** An empty drain stays for this long, so that steady traffic needs no new job for each event. */
+const LINGER_MS = 5000;
+const STORE_RETRY_MS = 200;
+const LEAST_WINDOW = 100;
+
+/** What one drain leaves for the next. */
+export interface DrainMemory {
+  trouble?: Trouble;
+  sends?: SendLog;
+}
+
+export interface DrainParts {
+  name: string;
+  settings: SinkSettings;
+  sink: Sink;
+  store: Store;
+  committer: Committer;
+  logAttempt(attempt: Attempt): void;
+}
+
+/** Sends one sink's outbox until it is empty, the sink is held or down, or another drain has taken over. */
+export class Drain {
+  readonly #window: Window;
+  readonly #doorbell = new Doorbell();
+  #hold: Hold = { token: 0, cursor: '0', rewinds: 0 };
+  #breaker = new Breaker(undefined);
+  #limiter: RateLimiter | undefined;
+  #savedMemory = '{}';
+  #settlements: Settlement[] = [];
+  #calls = 0;
+  #leaseEnds = 0;
+  #status: ExchangeReply['status'] = 'ok';
+  #isStopping = false;
+
+  constructor(private readonly parts: DrainParts) {
+    const { batchSize, concurrency, keepsOrder = false } = parts.sink;
+    this.#window = new Window(Math.max(LEAST_WINDOW, batchSize * concurrency), keepsOrder);
+  }
+
+  /** There may be something new in the outbox. */
+  nudge(): void {
+    this.#doorbell.ring();
+  }
+
+  /** Starts nothing more; `run` ends once what is on its way has been settled. */
+  stop(): void {
+    this.#isStopping = true;
+    this.#doorbell.ring();
+  }
+
+  get #isWindingDown(): boolean {
+    return this.#isStopping || this.#status !== 'ok' || this.#breaker.restMs !== undefined;
+  }
+
+  async run(): Promise<void> {
+    while (true) {
+      const reply = await this.#exchange().catch(() => undefined);
+      if (this.#status === 'replaced') return this.#repair();
+      if (!reply) {
+        // What was sent is worth settling for as long as it takes, or it would be sent again.
+        if (this.#calls === 0 && (this.#settlements.length === 0 || this.#isStopping)) return;
+        await sleep(STORE_RETRY_MS);
+        continue;
+      }
+      this.#send();
+      const isSettled = this.#calls === 0 && this.#settlements.length === 0;
+      if (this.#isWindingDown && isSettled) return;
+      if (reply.more && !this.#isWindingDown && this.#window.room > 0) continue;
+      const isIdle = isSettled && this.#window.isEmpty;
+      const waitMs = isIdle ? LINGER_MS : Math.min(RENEW_MS, this.#limiter?.waitMs(Date.now()) || RENEW_MS);
+      if (!(await this.#doorbell.wait(waitMs)) && isIdle) return;
+    }
+  }
+
+  async #exchange(): Promise<ExchangeReply> {
+    const { name, settings, store } = this.parts;
+    const asked = performance.now();
+    const isClaim = this.#hold.token === 0;
+    const settlements = [...this.#settlements];
+    const memory = JSON.stringify({
+      trouble: this.#breaker.trouble,
+      sends: this.#limiter?.sends,
+    } satisfies DrainMemory);
+    const reply = await exchange(store, {
+      sink: name,
+      hold: this.#hold,
+      settlements,
+      memory: memory === this.#savedMemory ? undefined : memory,
+      restMs: settlements.length > 0 ? this.#breaker.restMs : undefined,
+      take: this.#isWindingDown ? 0 : this.#window.room,
+      withPersonalData: settings.personalData === 'include',
+      // Until the claim has told whether the sink is failing, the careful order is taken.
+      freshFirst: isClaim || this.#breaker.isHalfOpen,
+    });
+    if (reply.status !== 'ok') this.#status = reply.status;
+    if (reply.status === 'replaced') return reply;
+
+    this.#hold = reply.hold;
+    this.#leaseEnds = asked + LEASE_MS;
+    this.#savedMemory = memory;
+    if (isClaim) this.#recall(reply.memory ?? '{}');
+    this.#settlements.splice(0, settlements.length);
+    for (const settlement of settlements) this.#window.settled(settlement);
+    for (const taken of reply.taken) this.#window.add(taken);
+    return reply;
+  }
+
+  #recall(saved: string): void {
+    const { trouble, sends } = JSON.parse(saved) as DrainMemory;
+    const { rateLimit } = this.parts.settings;
+    this.#savedMemory = saved;
+    this.#breaker = new Breaker(trouble);
+    this.#limiter = rateLimit && new RateLimiter(rateLimit, sends);
+  }
+
+  #send(): void {
+    const { batchSize, concurrency } = this.parts.sink;
+    if (this.#isWindingDown || performance.now() > this.#leaseEnds) return;
+    while (this.#calls < Math.min(concurrency, this.#breaker.mostCalls)) {
+      const items = this.#window.next(Math.min(batchSize, this.#limiter?.allowance(Date.now()) ?? batchSize));
+      if (items.length === 0) return;
+      this.#limiter?.record(Date.now(), items.length);
+      this.#calls += 1;
+      void this.#call(items);
+    }
+  }
+
+  async #call(items: Item[]): Promise<void> {
+    for (const tried of await attempt(this.parts.sink, items)) this.#conclude(tried);
+    this.#calls -= 1;
+    this.#send();
+    this.#doorbell.ring();
+  }
+
+  #conclude(tried: Attempt): void {
+    const { item, outcome, wasSent } = tried;
+    this.parts.logAttempt(tried);
+    this.#settlements.push(settlementOf(this.parts.name, tried));
+    if (outcome.status === 'down') this.#breaker.down(outcome);
+    else if (outcome.status === 'retry') {
+      this.#breaker.failed(outcome, item.taken.failures === 0);
+      this.#window.fail(item);
+    } else {
+      if (wasSent) this.#breaker.answered();
+      this.#window.pass(item);
+    }
+  }
+
+  /** Only after its last call has ended can a replaced drain be sure that the repair comes later. */
+  async #repair(): Promise<void> {
+    while (this.#calls > 0) await this.#doorbell.wait(RENEW_MS);
+    const lanes = this.#settlements.map(({ ref }) => decodeRef(ref).lane);
+    await repairLanes(this.parts.committer, this.parts.name, lanes);
+  }
+}

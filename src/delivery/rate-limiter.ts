@@ -1,0 +1,30 @@
+/** Sends as `[time of the last, count]`, oldest first. */
+export type SendLog = [number, number][];
+
+/** Sends closer together than this share of the period share an entry, which bounds the log. */
+const RESOLUTION = 1 / 32;
+
+/** A sliding window: no period of `per` ever holds more than `max` sends. */
+export class RateLimiter {
+  constructor(
+    private readonly limit: { max: number; per: number },
+    public sends: SendLog = [],
+  ) {}
+
+  allowance(now: number): number {
+    this.sends = this.sends.filter(([at]) => at + this.limit.per > now);
+    return Math.max(0, this.limit.max - this.sends.reduce((sum, [, count]) => sum + count, 0));
+  }
+
+  /** How long until the allowance grows. */
+  waitMs(now: number): number {
+    return this.allowance(now) > 0 ? 0 : (this.sends[0]?.[0] ?? now) + this.limit.per - now;
+  }
+
+  record(now: number, count: number): void {
+    const slotOf = (at: number) => Math.floor(at / (this.limit.per * RESOLUTION));
+    const last = this.sends.at(-1);
+    if (last && slotOf(last[0]) === slotOf(now)) this.sends[this.sends.length - 1] = [now, last[1] + count];
+    else this.sends.push([now, count]);
+  }
+}

@@ -1,0 +1,33 @@
+import { randomBytes } from 'node:crypto';
+import { newestOf } from '../events/booking.ts';
+import type { Committer } from '../store/committer.ts';
+
+const PATIENCE_MS = 600_000;
+
+/** Makes a delivery differ from earlier ones of its event, so that no receiver's deduplication drops it. */
+export function newRepeat(): string {
+  return randomBytes(5).toString('hex');
+}
+
+/**
+ * A drain that was replaced may have sent a booking's old event after its successor sent a newer one.
+ * Queueing the sink's newest event again leaves the sink on the right state.
+ */
+export async function repairLanes(committer: Committer, sink: string, lanes: Iterable<string>): Promise<void> {
+  const repairs = [...new Set(lanes)].map((lane) =>
+    committer.submit(
+      {
+        lane,
+        decide(booking) {
+          const handed = booking.sinks.get(sink);
+          if (!handed) return undefined;
+          const overtaken = handed.order < (newestOf(booking)?.order ?? 0) || undefined;
+          const ref = { eventId: handed.id, dataFrom: handed.dataFrom, overtaken, lane, repeat: newRepeat() };
+          return { deliveries: [{ sink, ref, journal: { kind: 'queued', sink, cause: 'repair' } }] };
+        },
+      },
+      PATIENCE_MS,
+    ),
+  );
+  await Promise.all(repairs);
+}

@@ -1,0 +1,23 @@
+import { every } from '../jobs/every.ts';
+import type { RedisAccess } from '../redis/open-redis.ts';
+import { dueSinks } from '../store/due-sinks.ts';
+import type { Store } from '../store/store.ts';
+
+const SWEEP_MS = 500;
+
+/**
+ * Tells `wake` which sinks have something to send: at once when any node has stored an event, and by a sweep
+ * for retries that have come due and for wake-ups that were lost. Returns the function that stops it.
+ */
+export function listenForWork(redis: RedisAccess, store: Store, wake: (sinks: string[]) => void): () => Promise<void> {
+  const subscriber = redis.connect('blocking');
+  // Redis being away is logged by its connection, and the sweep covers for the subscription meanwhile.
+  const ignore = () => {};
+  subscriber.on('message', (_channel: string, sinks: string) => wake(sinks.split(' ')));
+  subscriber.subscribe(store.key('wake')).catch(ignore);
+  const stopSweeping = every(SWEEP_MS, async () => wake(await dueSinks(store)), ignore);
+  return () => {
+    subscriber.removeAllListeners('message');
+    return stopSweeping();
+  };
+}

@@ -1,0 +1,90 @@
+import { type DeliveryRef, decodeRef } from '../store/delivery-ref.ts';
+import type { Settlement, Taken } from '../store/exchange.ts';
+
+export interface Item extends DeliveryRef {
+  taken: Taken;
+}
+
+const MOST_ITEMS = 5000;
+const MOST_BYTES = 16 * 1024 * 1024;
+
+const bytesOf = ({ stored, newer, personal }: Taken) =>
+  (stored?.length ?? 0) + (newer?.length ?? 0) + (personal?.length ?? 0);
+
+/**
+ * The deliveries that a drain has taken and not yet settled. Different lanes go out side by side, and a lane's next
+ * delivery only when the one before has ended, so a slow or failing booking holds up no other.
+ */
+export class Window {
+  readonly #items = new Map<string, Item>();
+  #ready: Item[] = [];
+  /** For each lane that has a delivery ready or on its way, those behind it. */
+  readonly #behind = new Map<string, Item[]>();
+  /** Lanes that have failed, until the store knows it. */
+  readonly #failed = new Set<string>();
+  #bytes = 0;
+
+  /** `keepsOrder`: the sink itself keeps a batch in order, so lanes need not take turns. */
+  constructor(
+    private readonly wanted: number,
+    private readonly keepsOrder: boolean,
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.#items.size === 0;
+  }
+
+  get readyCount(): number {
+    return this.#ready.length;
+  }
+
+  /** How many more are worth taking from the store. */
+  get room(): number {
+    if (this.#bytes > MOST_BYTES) return 0;
+    return Math.max(0, Math.min(this.wanted - this.#ready.length, MOST_ITEMS - this.#items.size));
+  }
+
+  /** The store hands a delivery out again when it has put parked ones back before it. */
+  add(taken: Taken): void {
+    const item: Item = Object.assign(decodeRef(taken.ref), { taken });
+    if (this.#items.has(taken.ref) || this.#failed.has(item.lane)) return;
+    this.#items.set(taken.ref, item);
+    this.#bytes += bytesOf(taken);
+    const behind = this.#behind.get(item.lane);
+    if (behind) behind.push(item);
+    else this.#ready.push(item);
+    if (!behind && !this.keepsOrder) this.#behind.set(item.lane, []);
+  }
+
+  next(count: number): Item[] {
+    return this.#ready.splice(0, count);
+  }
+
+  /** The delivery has ended for good, so its lane goes on. */
+  pass({ lane }: Item): void {
+    const next = this.#behind.get(lane)?.shift();
+    if (next) this.#ready.unshift(next);
+    else this.#behind.delete(lane);
+  }
+
+  /** The rest of the lane is left to the store, which hands it out again after the failed delivery. */
+  fail({ lane }: Item): void {
+    const rest = this.#behind.get(lane) ?? this.#ready.filter((item) => item.lane === lane);
+    for (const { taken } of rest) this.#forget(taken.ref);
+    if (this.keepsOrder) this.#ready = this.#ready.filter((item) => item.lane !== lane);
+    this.#behind.delete(lane);
+    this.#failed.add(lane);
+  }
+
+  settled({ ref, as }: Settlement): void {
+    const item = this.#forget(ref);
+    if (item && as === 'parked') this.#failed.delete(item.lane);
+  }
+
+  #forget(ref: string): Item | undefined {
+    const item = this.#items.get(ref);
+    if (item) this.#bytes -= bytesOf(item.taken);
+    this.#items.delete(ref);
+    return item;
+  }
+}

@@ -1,0 +1,135 @@
+import { laneOf, newestOf } from '../events/booking.ts';
+import type { WeicheEvent } from '../events/event.ts';
+import { withPayload } from '../events/payload.ts';
+import { originalOf } from '../events/place.ts';
+import { Digest } from '../log/digest.ts';
+import type { Logger } from '../log/logger.ts';
+import { type Plan, plan, type Withholding } from '../routing/plan.ts';
+import type { Rules } from '../routing/plan-rules.ts';
+import { SENDERS, type SourceSettings } from '../sources/registry.ts';
+import type { Sender } from '../sources/sender.ts';
+import type { Write } from '../store/commit.ts';
+import type { CommitResult, Committer } from '../store/committer.ts';
+import { counter } from '../store/counters.ts';
+import { DAYS_NEEDED_AFTER_RIDE, type StoredBooking } from '../store/stored-booking.ts';
+import type { StoredEvent } from '../store/stored-event.ts';
+import { isUnrouted, tagsOf } from '../store/tags.ts';
+import type { Arrival } from './arrival.ts';
+import { buildEvent, type RideLookUp } from './build-event.ts';
+
+const DAY_MS = 86_400_000;
+/** A mistyped year must not keep a booking for ever. */
+const FURTHEST_RIDE_MS = 2 * 366 * DAY_MS;
+
+export interface IntakeParts {
+  sources: Readonly<Record<string, SourceSettings>>;
+  retention: number;
+  rules: Rules;
+  lookUpRide: RideLookUp;
+  committer: Committer;
+  log: Logger;
+}
+
+export interface AcceptOptions {
+  patienceMs?: number;
+  /** In place of the configuration's. */
+  rules?: Rules;
+  withholding?: Withholding;
+  /** The event is declined unless its booking is still at this version. */
+  ifVersion?: number;
+}
+
+/** The one way in: webhooks, reconciled differences and Weiche's own events are all routed and stored here. */
+export class Intake {
+  readonly #stored: Digest<StoredEvent>;
+
+  constructor(private readonly parts: IntakeParts) {
+    this.#stored = new Digest(1000, (stored, count) => logStored(parts.log, stored, count));
+  }
+
+  /** Resolves once the event and its deliveries are on disk; rejects with `StoreUnavailable` otherwise. */
+  async accept(arrival: Arrival, options: AcceptOptions = {}): Promise<CommitResult> {
+    const { source, subject } = arrival;
+    const rules = options.rules ?? this.parts.rules;
+    const event = buildEvent(arrival, this.parts.lookUpRide);
+    const bookingLane = subject === undefined ? undefined : laneOf(source, subject);
+    const lane = bookingLane ?? (arrival.topic ? `${source}/${arrival.topic}` : event.id);
+    const sender = this.#senderOf(source);
+    const impersonal = arrival.origin === 'gateway' ? undefined : sender?.withoutPersonalData?.(arrival.payload);
+    const personal = impersonal && rules.asksForPersonalData(event) ? JSON.stringify(arrival.payload) : undefined;
+    const arrived = arrival.origin === 'webhook' ? [counter('webhook', source)] : [];
+    const duplicateCounters = arrival.origin === 'webhook' ? [...arrived, counter('duplicate', source)] : [];
+    let stored: StoredEvent | undefined;
+
+    const decide = (booking: StoredBooking): Write | undefined => {
+      if (options.ifVersion !== undefined && booking.version !== options.ifVersion) return undefined;
+      const duplicateOf = originalOf(event, booking);
+      if (duplicateOf) return { duplicateOf, duplicateCounters };
+      const planned = plan(event, booking, rules, options.withholding);
+      const kept = impersonal ? withPayload(event, impersonal) : event;
+      stored = {
+        event: { ...kept, sequence: planned.next?.sequence },
+        ...planned.record,
+        previous: booking.lastArrival,
+      };
+      return {
+        event: { id: event.id, stored: JSON.stringify(stored), personal, tags: tagsOf(stored) },
+        deliveries: planned.handovers.map(({ sink, ...handover }) => ({
+          sink,
+          ref: { ...handover, lane },
+          journal: handover.eventId === event.id ? undefined : { kind: 'queued', sink, cause: 'followed' },
+        })),
+        counters: [...arrived, ...countersOf(stored)],
+        duplicateCounters,
+        ...(subject !== undefined && this.#bookingWrite(event, subject, booking, planned)),
+      };
+    };
+
+    const expectsUnknownBooking = event.type === 'booking.created' && !options.ifVersion;
+    const change = { lane: bookingLane, expectsUnknownBooking, decide };
+    const result = await this.parts.committer.submit(change, options.patienceMs);
+    if (result === 'written' && stored) this.#stored.note(`${source} ${verdictOn(stored)}`, stored);
+    return result;
+  }
+
+  #senderOf(source: string): Sender | undefined {
+    const settings = this.parts.sources[source];
+    return settings && SENDERS[settings.type];
+  }
+
+  #bookingWrite(event: WeicheEvent, subject: string, before: StoredBooking, planned: Plan): Write {
+    const now = Date.now();
+    const next = { ...before, ...planned.next?.booking, version: before.version + 1, lastArrival: event.id };
+    const isNewest = newestOf(next)?.id === event.id;
+    const date = isNewest && !event.test ? this.#senderOf(event.source)?.serviceDate(event.data) : undefined;
+    if (date) {
+      const rideAt = Math.min(Math.max(Date.parse(date), 0), now + FURTHEST_RIDE_MS);
+      next.neededUntil = rideAt + DAYS_NEEDED_AFTER_RIDE * DAY_MS;
+    }
+    return {
+      booking: { next, keepUntil: Math.max(next.neededUntil, now + this.parts.retention) },
+      ride: date ? { source: event.source, subject, date } : undefined,
+    };
+  }
+}
+
+function countersOf(stored: StoredEvent): string[] {
+  const { source, subject, test } = stored.event;
+  const counters = [counter('stored', source)];
+  if (isUnrouted(stored) && subject !== undefined && !test) counters.push(counter('unrouted', source));
+  for (const route in stored.failed) counters.push(counter('conditionFailed', route));
+  for (const sink in stored.skipped) counters.push(counter('skipped', sink));
+  return counters;
+}
+
+function verdictOn(stored: StoredEvent): string {
+  if (stored.failed) return 'event stored, but a condition could not be evaluated';
+  return isUnrouted(stored) ? 'event stored; no route takes it' : 'event stored';
+}
+
+function logStored(log: Logger, stored: StoredEvent, count: number): void {
+  const { id, source, type, subject } = stored.event;
+  const { sinks, skipped, failed } = stored;
+  const fields = { source, type, subject, event: id, sinks, skipped, failed, count: count > 1 ? count : undefined };
+  log[failed ? 'warn' : 'info'](fields, verdictOn(stored));
+}

@@ -1,0 +1,47 @@
+import Router from '@koa/router';
+import Koa from 'koa';
+import type { Logger } from '../log/logger.ts';
+import type { Webhooks } from './webhooks.ts';
+
+const RETRY_AFTER_SECONDS = '30';
+
+/** Looked up for each request, so that a reload takes effect without closing the listener. */
+export interface PublicFaces {
+  /** Absent on a node that only works. */
+  webhooks(): Webhooks | undefined;
+  /** Answers for `/feeds/<file>`. */
+  serveFeed(context: Koa.Context, file: string): Promise<void>;
+  /** Why an event could not be stored now, if so. */
+  whyNotReady(): Promise<string | undefined>;
+}
+
+export function publicApp(faces: PublicFaces, log: Logger): Koa {
+  const router = new Router();
+
+  router.post('/hooks/:source', async (context) => {
+    const answer = await faces.webhooks()?.receive(context.params.source ?? '', context.req);
+    if (!answer) return;
+    context.status = answer.status;
+    if (answer.status === 503) context.set('Retry-After', RETRY_AFTER_SECONDS);
+    context.body = 'result' in answer ? { result: answer.result } : { error: answer.detail };
+  });
+
+  router.get('/feeds/:file', (context) => faces.serveFeed(context, context.params.file ?? ''));
+
+  router.get('/healthz', (context) => {
+    context.body = { status: 'alive' };
+  });
+
+  router.get('/readyz', async (context) => {
+    const cause = await faces.whyNotReady();
+    context.status = cause ? 503 : 200;
+    context.body = cause ? { status: 'not ready', cause } : { status: 'ready' };
+  });
+
+  const app = new Koa();
+  app.on('error', (error: Error & { headerSent?: boolean; expose?: boolean }) => {
+    // A client that hangs up or talks nonsense is no fault of ours, and must not be able to fill the log.
+    log[error.headerSent || error.expose ? 'debug' : 'error']({ err: error }, 'a request failed');
+  });
+  return app.use(router.routes()).use(router.allowedMethods());
+}

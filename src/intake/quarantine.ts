@@ -1,0 +1,45 @@
+import { hash } from 'node:crypto';
+import { eventId } from '../events/event-id.ts';
+import type { JsonObject } from '../events/json.ts';
+import type { Sender } from '../sources/sender.ts';
+import type { Write } from '../store/commit.ts';
+import { counter } from '../store/counters.ts';
+import type { StoredEvent } from '../store/stored-event.ts';
+import { tagsOf } from '../store/tags.ts';
+
+interface Unreadable {
+  source: string;
+  sender: Sender;
+  bytes: Buffer;
+  /** The body, if it is a JSON object at all. */
+  json: JsonObject | undefined;
+  cause: string;
+  keepsPersonalData: boolean;
+}
+
+/** Keeps a rightly signed body that is no event. One that may name a person is kept whole only if a sink asks for that. */
+export function quarantine({ source, sender, bytes, json, cause, keepsPersonalData }: Unreadable): Write {
+  const id = eventId(source, ['quarantined', hash('sha256', bytes)]);
+  const now = new Date().toISOString();
+  const whole = { data: { bytes: bytes.length, body: bytes.toString() } };
+  const impersonal = sender.withoutPersonalData && {
+    data: { bytes: bytes.length, body: json && JSON.stringify(sender.withoutPersonalData(json)) },
+  };
+  const stored: StoredEvent = {
+    event: {
+      id,
+      source,
+      type: 'quarantined',
+      occurredAt: now,
+      receivedAt: now,
+      origin: 'webhook',
+      ...(impersonal ?? whole),
+    },
+    quarantined: cause,
+  };
+  const personal = impersonal && keepsPersonalData ? JSON.stringify(whole) : undefined;
+  return {
+    event: { id, stored: JSON.stringify(stored), personal, tags: tagsOf(stored) },
+    counters: [counter('webhook', source), counter('quarantined', source)],
+  };
+}

@@ -1,0 +1,50 @@
+import { Digest } from '../log/digest.ts';
+import type { Logger } from '../log/logger.ts';
+import { type SignatureFault, TOLERANCE_SECONDS } from '../sources/signature.ts';
+import { counter } from '../store/counters.ts';
+import { recordRefusal } from '../store/refusals.ts';
+import type { Store } from '../store/store.ts';
+
+export interface Refused {
+  status: 400 | 401 | 404 | 413 | 503;
+  cause: string;
+  /** For the log and the sender alike; the sender shows it to whoever set up the endpoint. */
+  detail: string;
+  /** For the log alone. */
+  reason?: string;
+}
+
+export function signatureRefusal(fault: SignatureFault, header: string): Refused {
+  const refused = (detail: string): Refused => ({ status: 401, cause: fault.cause, detail });
+  switch (fault.cause) {
+    case 'no-signature':
+      return refused(`no ${header} header`);
+    case 'malformed-signature':
+      return refused(`the ${header} header is not of the form t=<time>,v1=<hex>`);
+    case 'wrong-secret':
+      return refused('wrong signature: the secret differs, or a proxy changed the body');
+    case 'stale-timestamp': {
+      const seconds = fault.clockDifferenceSeconds;
+      const difference = `${Math.abs(seconds)} s ${seconds > 0 ? 'behind' : 'ahead of'}`;
+      return refused(
+        `stale timestamp: ${difference} this machine's clock, and at most ${TOLERANCE_SECONDS} s are allowed`,
+      );
+    }
+  }
+}
+
+/** Anyone can cause refusals, so they cost one log line and one write for each source and cause in this period. */
+const PERIOD_MS = 10_000;
+
+export function refusalReporter(store: Store, log: Logger): (source: string | undefined, refused: Refused) => void {
+  const digest = new Digest<Refused & { source?: string }>(PERIOD_MS, ({ reason, ...refusal }, count) => {
+    const { source, status, cause, detail } = refusal;
+    log.warn({ source, status, cause, reason, count: count > 1 ? count : undefined }, `request refused: ${detail}`);
+    const counters = source ? [counter('refused', source)] : [];
+    // A request without the header is a stranger's, and says nothing about the secret.
+    if (source && status === 401 && cause !== 'no-signature') counters.push(counter('badSignature', source));
+    // The log has it, and the store being away may be the very cause.
+    recordRefusal(store, { ...refusal, at: new Date().toISOString(), count }, counters).catch(() => {});
+  });
+  return (source, refused) => digest.note(`${source} ${refused.cause}`, { ...refused, source });
+}

@@ -1,0 +1,122 @@
+import type { IncomingMessage } from 'node:http';
+import getRawBody from 'raw-body';
+import { Digest } from '../log/digest.ts';
+import type { Logger } from '../log/logger.ts';
+import type { Rules } from '../routing/plan-rules.ts';
+import { readBody } from '../sources/read-body.ts';
+import { SENDERS, type SourceSettings } from '../sources/registry.ts';
+import type { Sender } from '../sources/sender.ts';
+import { isSignedByAny, readSignatureHeader } from '../sources/signature.ts';
+import { type Committer, StoreUnavailable } from '../store/committer.ts';
+import type { MemoryBudget } from '../store/memory-budget.ts';
+import type { Intake } from './intake.ts';
+import { quarantine } from './quarantine.ts';
+import { type Refused, signatureRefusal } from './refusals.ts';
+
+export const MOST_BODY_BYTES = 1024 * 1024;
+
+/** The senders wait 10 s, and are promised an answer within 8. */
+export const ANSWER_WITHIN_MS = 7000;
+const LONGEST_HOLD_MS = 5000;
+
+export interface Accepted {
+  status: 200 | 202;
+  result: 'stored' | 'duplicate' | 'ping' | 'quarantined';
+}
+
+export interface WebhookParts {
+  sources: Readonly<Record<string, SourceSettings>>;
+  rules: Rules;
+  intake: Intake;
+  committer: Committer;
+  budget: MemoryBudget;
+  reportRefusal(source: string | undefined, refused: Refused): void;
+  log: Logger;
+}
+
+const TOO_LARGE: Refused = { status: 413, cause: 'too-large', detail: 'the body is larger than 1 MiB' };
+
+/** Verifies a sender's request, reads it and has it stored. */
+export class Webhooks {
+  readonly #quarantined: Digest<{ source: string; event?: string; cause: string }>;
+
+  constructor(private readonly parts: WebhookParts) {
+    this.#quarantined = new Digest(10_000, (fields, count) =>
+      parts.log.warn({ ...fields, count }, 'a signed body is no event, and was quarantined'),
+    );
+  }
+
+  async receive(name: string, request: IncomingMessage): Promise<Accepted | Refused> {
+    const source = Object.hasOwn(this.parts.sources, name) ? this.parts.sources[name] : undefined;
+    const answer: Accepted | Refused = source
+      ? await this.#receive(name, source, request)
+      : {
+          status: 404,
+          cause: 'unknown-source',
+          detail: 'no such source',
+          reason: `asked for ${JSON.stringify(name.slice(0, 64))}`,
+        };
+    if ('cause' in answer) this.parts.reportRefusal(source && name, answer);
+    return answer;
+  }
+
+  async #receive(name: string, source: SourceSettings, request: IncomingMessage): Promise<Accepted | Refused> {
+    const start = Date.now();
+    const sender = SENDERS[source.type];
+    if (source.secret.length === 0) return { status: 503, cause: 'no-secret', detail: 'this source has no secret yet' };
+    if (Number(request.headers['content-length']) > MOST_BODY_BYTES) return TOO_LARGE;
+    const signature = readSignatureHeader(String(request.headers[sender.signatureHeader.toLowerCase()] ?? ''), start);
+    if ('cause' in signature) return signatureRefusal(signature, sender.signatureHeader);
+
+    let bytes: Buffer;
+    try {
+      bytes = await getRawBody(request, { limit: MOST_BODY_BYTES });
+    } catch (error) {
+      // The rest is read and dropped, so that the sender sees the answer and not a broken connection.
+      request.resume();
+      if ((error as getRawBody.RawBodyError).status === 413) return TOO_LARGE;
+      return { status: 400, cause: 'incomplete', detail: 'the body did not arrive whole and in time' };
+    }
+    if (!isSignedByAny(source.secret, signature, bytes)) {
+      return signatureRefusal({ cause: 'wrong-secret' }, sender.signatureHeader);
+    }
+
+    try {
+      return await this.#store(name, sender, bytes, start + ANSWER_WITHIN_MS);
+    } catch (error) {
+      if (!(error instanceof StoreUnavailable)) throw error;
+      return {
+        status: 503,
+        cause: 'store-unavailable',
+        detail: 'the event could not be stored',
+        reason: error.message,
+      };
+    }
+  }
+
+  async #store(source: string, sender: Sender, bytes: Buffer, deadline: number): Promise<Accepted | Refused> {
+    const { intake, committer, budget, rules } = this.parts;
+    const { reading, body } = readBody(sender, bytes);
+    if (reading.kind === 'ping') {
+      this.parts.log.info({ source }, 'ping received');
+      return { status: 200, result: 'ping' };
+    }
+    const patienceMs = () => Math.min(LONGEST_HOLD_MS, deadline - Date.now());
+    if (!budget.hasRoom && !(await budget.whenRoom(patienceMs()))) {
+      return { status: 503, cause: 'store-full', detail: 'the store is full of undelivered events' };
+    }
+
+    if (reading.kind === 'event') {
+      const result = await intake.accept({ ...reading, source, origin: 'webhook' }, { patienceMs: patienceMs() });
+      return result === 'duplicate' ? { status: 200, result } : { status: 202, result: 'stored' };
+    }
+    const { cause } = reading;
+    const keepsPersonalData = sender.eventTypes.some((type) =>
+      rules.asksForPersonalData({ source, type, origin: 'webhook' }),
+    );
+    const write = quarantine({ source, sender, bytes, json: body, cause, keepsPersonalData });
+    await committer.submit({ decide: () => write }, patienceMs());
+    this.#quarantined.note(source, { source, event: write.event?.id, cause });
+    return { status: 202, result: 'quarantined' };
+  }
+}

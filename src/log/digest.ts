@@ -1,0 +1,29 @@
+/**
+ * Reports happenings without a flood: the first of a kind at once, and those that follow
+ * as one report for each period, with their number and the last one's details.
+ */
+export class Digest<Details> {
+  readonly #open = new Map<string, { count: number; details: Details }>();
+
+  constructor(
+    private readonly periodMs: number,
+    private readonly report: (details: Details, count: number) => void,
+  ) {}
+
+  /** `kind` must come from a bounded set. */
+  note(kind: string, details: Details, count = 1): void {
+    const tally = this.#open.get(kind);
+    if (tally) {
+      tally.count += count;
+      tally.details = details;
+      return;
+    }
+    this.report(details, count);
+    const fresh = { count: 0, details };
+    this.#open.set(kind, fresh);
+    setTimeout(() => {
+      this.#open.delete(kind);
+      if (fresh.count > 0) this.note(kind, fresh.details, fresh.count);
+    }, this.periodMs).unref();
+  }
+}

@@ -1,0 +1,130 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { commit, type Write } from './commit.ts';
+import type { Store } from './store.ts';
+import { decodeBooking, readBookings, type StoredBooking } from './stored-booking.ts';
+
+export interface Change {
+  /** The booking that the change is decided on. */
+  lane?: string;
+  /** Saves reading the booking first. If it is known after all, the change is decided again. */
+  expectsUnknownBooking?: boolean;
+  /** Pure: it is called again whenever the booking turns out to have changed. Undefined: nothing is to be done. */
+  decide(booking: StoredBooking): Write | undefined;
+}
+
+export type CommitResult = 'written' | 'duplicate' | 'declined';
+
+/** The change may or may not have been written. */
+export class StoreUnavailable extends Error {}
+
+interface Pending {
+  change: Change;
+  mustRead: boolean;
+  /** Set once its caller has an answer. */
+  isOver: boolean;
+  finish(result: CommitResult | Error): void;
+}
+
+const MOST_WRITES = 500;
+const MOST_BYTES = 8 * 1024 * 1024;
+const RETRY_MS = 100;
+
+function bytesOf({ event }: Write): number {
+  return (event?.stored.length ?? 0) + (event?.personal?.length ?? 0);
+}
+
+/** Group commit: changes that arrive while a write is in flight share the next one, and its fsync. */
+export class Committer {
+  #queue: Pending[] = [];
+  #isWriting = false;
+  #lastFailure: string | undefined;
+
+  /** `confirm` resolves once the last write on the store's connection is safe, and is told its size. */
+  constructor(
+    private readonly store: Store,
+    private readonly confirm: (bytes: number) => Promise<void>,
+  ) {}
+
+  /** Resolves only when the change is on disk. While the store is away it keeps trying for `patienceMs`. */
+  submit(change: Change, patienceMs = 5000): Promise<CommitResult> {
+    return new Promise((resolve, reject) => {
+      const giveUp = () => pending.finish(new StoreUnavailable(this.#lastFailure ?? 'Redis did not answer in time'));
+      const timer = setTimeout(giveUp, patienceMs);
+      const pending: Pending = {
+        change,
+        mustRead: !change.expectsUnknownBooking,
+        isOver: false,
+        finish(result) {
+          pending.isOver = true;
+          clearTimeout(timer);
+          if (result instanceof Error) reject(result);
+          else resolve(result);
+        },
+      };
+      this.#queue.push(pending);
+      if (this.#isWriting) return;
+      this.#isWriting = true;
+      setImmediate(() => this.#writeAll());
+    });
+  }
+
+  async #writeAll(): Promise<void> {
+    while (this.#queue.length > 0) {
+      const batch = this.#queue.splice(0, MOST_WRITES).filter(({ isOver }) => !isOver);
+      try {
+        await this.#write(batch);
+        this.#lastFailure = undefined;
+      } catch (error) {
+        this.#lastFailure = (error as Error).message;
+        await sleep(RETRY_MS);
+      }
+      const again = batch.filter(({ isOver }) => !isOver);
+      for (const pending of again) pending.mustRead = true;
+      this.#queue.unshift(...again);
+    }
+    this.#isWriting = false;
+  }
+
+  async #write(batch: Pending[]): Promise<void> {
+    const lanes = [...new Set(batch.flatMap(({ change, mustRead }) => (mustRead && change.lane) || []))];
+    const read = await readBookings(this.store, lanes);
+    const bookings = new Map(lanes.map((lane, index) => [lane, read[index]]));
+
+    const decided: [Pending, Write][] = [];
+    let bytes = 0;
+    for (const pending of batch) {
+      if (bytes > MOST_BYTES) break;
+      const write = this.#decide(pending, bookings);
+      if (!write) continue;
+      decided.push([pending, write]);
+      bytes += bytesOf(write);
+    }
+    if (decided.length === 0) return;
+
+    const results = await commit(
+      this.store,
+      decided.map(([, write]) => write),
+    );
+    await this.confirm(bytes);
+    results.forEach((result, index) => {
+      if (result !== 'conflict') decided[index]?.[0].finish(result);
+    });
+  }
+
+  /** `bookings` is brought up to date, so that the next change of the same booking builds on this one. */
+  #decide(pending: Pending, bookings: Map<string, StoredBooking | undefined>): Write | undefined {
+    const { lane } = pending.change;
+    const booking = (lane && bookings.get(lane)) || decodeBooking(undefined);
+    try {
+      const write = pending.change.decide(booking);
+      if (!write) pending.finish('declined');
+      if (!write || !lane) return write;
+      write.guard = { lane, version: booking.version };
+      if (write.booking) bookings.set(lane, write.booking.next);
+      return write;
+    } catch (error) {
+      pending.finish(error as Error);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { REFS } from './delivery-ref.ts';
+import { TAG_BLOCK_SIZE } from './keys.ts';
+import { script } from './script.ts';
+import type { Store } from './store.ts';
+import { BOOKING_HEAD } from './stored-booking.ts';
+
+const STEP = 500;
+
+/** Even a store that is short of memory keeps a coming booking's newest event, if it is no larger than this. */
+const ORDINARY_EVENT_BYTES = 2048;
+
+const removeScript = script(
+  'frees',
+  `${REFS}${BOOKING_HEAD}
+local function isNeeded(id, lane)
+  if isPinned(id) then return true end
+  if lane == '' then return false end
+  local _, neededUntil, newest = readBookingHead(lane)
+  if newest ~= id or neededUntil <= now then return false end
+  return not input.early or call('STRLEN', eventKey(id)) <= ${ORDINARY_EVENT_BYTES}
+end
+
+local function dropTagsOfEmptyBlock(block)
+  local first, last = block * ${TAG_BLOCK_SIZE}, (block + 1) * ${TAG_BLOCK_SIZE} - 1
+  if #call('XRANGE', logKey(), '0-' .. first, '0-' .. last, 'COUNT', 1) > 0 then return end
+  for _, tag in ipairs(call('SMEMBERS', blockTagsKey(block))) do call('DEL', tagKey(block .. ':' .. tag)) end
+  call('DEL', blockTagsKey(block))
+end
+
+local entries = call('XRANGE', logKey(), '0-' .. (input.after + 1), '+', 'COUNT', ${STEP})
+local position, removed, blocks, isDone = input.after, 0, {}, #entries < ${STEP}
+for _, entry in ipairs(entries) do
+  local id, retainedUntil, lane = entry[2][2], entry[2][4] + input.retentionMs, entry[2][6]
+  if retainedUntil > now and not input.early then isDone = true break end
+  position = tonumber(string.sub(entry[1], 3))
+  if not isNeeded(id, lane) then
+    call('XDEL', logKey(), entry[1])
+    call('DEL', eventKey(id), trailKey(id), journalKey(id), personalKey(id))
+    call('ZREM', personalIndexKey(), id)
+    if retainedUntil > now then call('SET', eventKey(id), '', 'PXAT', retainedUntil) end
+    blocks[math.floor(position / ${TAG_BLOCK_SIZE})] = true
+    removed = removed + 1
+  end
+end
+for block in pairs(blocks) do dropTagsOfEmptyBlock(block) end
+return { position, removed, isDone and 1 or 0 }`,
+);
+
+export interface RemovalStep {
+  /** Where the next step goes on. */
+  position: number;
+  removed: number;
+  isDone: boolean;
+}
+
+/**
+ * One short step along the log, oldest first. It never takes an event that a delivery or a coming booking needs.
+ * With `early` it also takes those within their retention, and leaves their identity so that duplicates stay known.
+ */
+export async function removeEvents(
+  store: Store,
+  step: { after: number; retentionMs: number; early: boolean },
+): Promise<RemovalStep> {
+  const [position, removed, isDone] = await store.run<[number, number, number]>(removeScript, step);
+  return { position, removed, isDone: isDone === 1 };
+}
