@@ -2,13 +2,17 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { JsonObject } from '../events/json.ts';
 import { compileRoute } from '../routing/compile-route.ts';
-import type { Finding, Path } from '../settings/finding.ts';
+import { type Finding, under } from '../settings/finding.ts';
+import { checkReferences } from './check-references.ts';
 import type { Config } from './config.ts';
 import { lendToLibraries, readDotenv, withRealEnvironment } from './environment.ts';
-import { ConfigError, fileError } from './problem.ts';
+import { parseAndExplain } from './explain-issues.ts';
+import { outlineOf, vocabularyOf } from './outline.ts';
+import { ConfigError, fileError, inFileOrder } from './problem.ts';
 import { readText } from './read-text.ts';
 import { configSchema, type Settings } from './schema.ts';
-import { fillIn } from './variables.ts';
+import { type Filling, fillIn, withFillings } from './variables.ts';
+import { warnOfGaps } from './warn-of-gaps.ts';
 import { parseYamlFile } from './yaml-file.ts';
 
 const DEFAULT_FILES = ['weiche.yaml', 'config/weiche.yaml'];
@@ -45,25 +49,34 @@ export async function loadConfig(given: string | undefined): Promise<Config> {
   const yaml = parseYamlFile(file, read.text);
   const dotenv = await readDotenv(join(dirname(file), '.env'));
 
-  const findings: Finding[] = [];
+  const fillings: Filling[] = [];
   const variables = withRealEnvironment(dotenv);
-  const written = await fillIn(settingsOf(yaml.value), { variables, baseDir, report: (found) => findings.push(found) });
-  const parsed = configSchema.safeParse(written);
-  for (const { path, message } of parsed.error?.issues ?? []) findings.push({ path: path as Path, message });
+  const written = (await fillIn(settingsOf(yaml.value), { variables, baseDir, fillings })) as JsonObject;
 
-  const problems = [...yaml.problems, ...findings.map(yaml.locate)].sort(
-    (a, b) => a.line - b.line || a.column - b.column,
+  const findings: Finding[] = [];
+  const report = (finding: Finding) => findings.push(finding);
+  const settings = parseAndExplain(configSchema, written, report);
+  const outline = outlineOf(written);
+  checkReferences(outline, report);
+  const vocabulary = vocabularyOf(outline);
+  const routes = await Promise.all(
+    outline.routes.map(({ settings, path }) => compileRoute(settings, vocabulary, under(report, ...path))),
   );
-  if (!parsed.success || problems.some(({ severity }) => severity === 'error')) throw new ConfigError(problems);
+  if (settings) warnOfGaps(settings, outline, routes, vocabulary.kinds, report);
+
+  const problems = inFileOrder([...yaml.problems, ...withFillings(findings, fillings).map(yaml.locate)]);
+  // Beside an error, a warning is mostly its echo: a misspelt sink is also one that no route reaches.
+  const errors = problems.filter(({ severity }) => severity === 'error');
+  if (!settings || errors.length > 0) throw new ConfigError(errors);
 
   lendToLibraries(dotenv);
-  const { retention, personalDataRetention = Math.min(retention, DEFAULT_PERSONAL_DATA_RETENTION) } = parsed.data;
+  const { retention, personalDataRetention = Math.min(retention, DEFAULT_PERSONAL_DATA_RETENTION) } = settings;
   return {
-    ...withAbsolutePaths(parsed.data, baseDir),
+    ...withAbsolutePaths(settings, baseDir),
     file: resolve(file),
     baseDir,
     personalDataRetention,
-    routes: parsed.data.routes.map(compileRoute),
+    routes,
     warnings: problems,
   };
 }

@@ -13,7 +13,13 @@ export function formatProblem({ severity, file, line, column, message }: Problem
   return `${file}:${line}:${column}: ${severity === 'warning' ? 'warning: ' : ''}${message}`;
 }
 
-/** `problems` holds all errors, and the warnings found beside them, in the order of the file. */
+/** Sorted, and each said once. */
+export function inFileOrder(problems: readonly Problem[]): Problem[] {
+  const distinct = new Map(problems.map((problem) => [formatProblem(problem), problem]));
+  return [...distinct.values()].sort((a, b) => a.line - b.line || a.column - b.column);
+}
+
+/** `problems` holds all errors, in the order of the file. */
 export class ConfigError extends UserError {
   constructor(readonly problems: Problem[]) {
     super(problems.map(formatProblem).join('\n'), 2);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { outboundSettings } from '../outbound/outbound.ts';
 import { redisSettings } from '../redis/settings.ts';
 import { routeSettings } from '../routing/route-settings.ts';
-import { duration, httpUrl, name, secret } from '../settings/values.ts';
+import { duration, httpUrl, name, oneOrMany, secret } from '../settings/values.ts';
 import { sinkSettings } from '../sinks/registry.ts';
 import { sourceSettings } from '../sources/registry.ts';
 
@@ -58,7 +58,9 @@ export const configSchema = z.strictObject({
   outbound: outboundSettings.prefault({}).describe('How every client reaches the outside.'),
   sources: z.record(name, sourceSettings).default({}).describe('The senders, by name. Each posts to `/hooks/<name>`.'),
   sinks: z.record(name, sinkSettings).default({}).describe('The destinations, by name.'),
-  routes: z.array(routeSettings).default([]).describe('Which events go to which sinks. Every matching route applies.'),
+  routes: oneOrMany(routeSettings)
+    .default([])
+    .describe('Which events go to which sinks. Every matching route applies.'),
 });
 
 export type Settings = z.output<typeof configSchema>;

@@ -12,7 +12,7 @@ import {
   visit,
 } from 'yaml';
 import { isJsonObject, type JsonObject } from '../events/json.ts';
-import type { Finding } from '../settings/finding.ts';
+import { type Finding, formatPath } from '../settings/finding.ts';
 import { suggestion } from '../settings/nearest.ts';
 import { ConfigError, fileError, type Problem } from './problem.ts';
 
@@ -148,9 +148,8 @@ export function parseYamlFile(file: string, text: string): YamlFile {
     value,
     problems,
     locate(finding) {
-      const where = finding.path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');
-      const message = where && !finding.inKey ? `${where.slice(1)}: ${finding.message}` : finding.message;
-      const printable = message.replace(/\p{Cc}/gu, ' ');
+      const where = finding.path.length > 0 && !finding.inKey ? `${formatPath(finding.path)}: ` : '';
+      const printable = (where + finding.message).replace(/\p{Cc}/gu, ' ');
       return { ...at(offsetOf(document, finding), printable), severity: finding.warning ? 'warning' : 'error' };
     },
   };

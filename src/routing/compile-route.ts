@@ -1,28 +1,69 @@
-import { parse } from '@marcbachmann/cel-js';
-import { canonicalType } from '../events/event-types.ts';
-import type { Route } from './route.ts';
+import { type Report, under } from '../settings/finding.ts';
+import { nearest } from '../settings/nearest.ts';
+import { isDuring } from './during.ts';
+import type { EventKind } from './event-kinds.ts';
+import { eventFilter, typeMatcher } from './event-patterns.ts';
+import type { Route, Verdict } from './route.ts';
 import type { RouteSettings } from './route-settings.ts';
 
-export function compileRoute({ name, from, events, when, to, follow, otherwise }: RouteSettings): Route {
-  const patterns = events?.map(
-    (type) => new RegExp(`^${canonicalType(type).replaceAll('.', '\\.').replaceAll('*', '.*')}$`),
-  );
-  const condition = when === undefined ? undefined : parse(when);
+/** What a route is compiled against. */
+export interface Vocabulary {
+  /** The kinds of event that the configured sources give rise to. */
+  kinds: readonly EventKind[];
+  /** Every type that Weiche knows, of any sender. */
+  types: readonly string[];
+}
+
+const MATCH: Verdict = { matches: true };
+const OUTSIDE: Verdict = { matches: false, reason: 'during: it arrived outside the windows' };
+const MOST_EDITS_OF_A_SLIP = 2;
+
+/** Unknown types pass through the gateway, so only one that is close to a known type can be called wrong. */
+function checkPattern(pattern: string, types: readonly string[], offered: readonly EventKind[], report: Report): void {
+  const matcher = typeMatcher([pattern]);
+  if (offered.some(({ type }) => matcher.test(type))) return;
+  const families = types.flatMap((type) => [type.replace(/\..*/, '.*'), type.replace(/.*\./, '*.')]);
+  const respelt = pattern.replace(/cancell/i, 'cancel');
+  const meant = nearest(respelt, [...types, ...families], MOST_EDITS_OF_A_SLIP);
+  const warn = (message: string) => report({ path: [], warning: true, message });
+  if (types.some((type) => matcher.test(type))) warn(`none of this route's sources gives rise to ${pattern}`);
+  else if (/[\s,;]/.test(pattern)) report({ path: [], message: 'write several event types as a list: [one, another]' });
+  else if (meant) report({ path: [], message: `unknown event type "${pattern}"; did you mean "${meant}"?` });
+  else warn(`Weiche knows no event type "${pattern}"; the route takes it if a sender sends it`);
+}
+
+/** The route is fit for use only if no error was reported. Paths in reports are relative to the route. */
+export async function compileRoute(
+  settings: RouteSettings,
+  { kinds, types }: Vocabulary,
+  report: Report,
+): Promise<Route> {
+  const { name, from, events, when, during, follow, otherwise } = settings;
+  const isFrom = ({ source }: { source: string }) => !from || from.includes(source);
+  const isWanted = eventFilter(events);
+  const takes: Route['takes'] = (event) => isFrom(event) && isWanted(event);
+  for (const [index, pattern] of (events ?? []).entries())
+    checkPattern(pattern, types, kinds.filter(isFrom), under(report, 'events', index));
+
+  // CEL takes a while to load, and many configurations have no condition.
+  const scope = { taken: kinds.filter(takes), all: kinds };
+  const condition = when && (await import('./condition.ts')).compileCondition(when, scope, under(report, 'when'));
+  const testWhen: Route['testWhen'] = condition || (() => MATCH);
+  const testDuring: Route['testDuring'] = ({ receivedAt }) =>
+    !during || isDuring(during, Date.parse(receivedAt)) ? MATCH : OUTSIDE;
+
   return {
     name,
-    to,
+    to: [...new Set(settings.to)],
     follow,
     otherwise,
-    takes: ({ source, type, origin }) =>
-      (!from || from.includes(source)) &&
-      (patterns ? patterns.some((pattern) => pattern.test(type)) : origin !== 'gateway'),
+    takes,
+    testWhen,
+    testDuring,
+    // `during` goes first, so that a route that is off duty raises no alarm about its condition.
     test(event) {
-      try {
-        if (!condition || condition({ event, data: event.data, ride: event.ride ?? {} })) return { matches: true };
-        return { matches: false, reason: `${when} is false` };
-      } catch {
-        return { matches: false, reason: `${when} cannot be evaluated`, failed: true };
-      }
+      const verdict = testDuring(event);
+      return verdict.matches ? testWhen(event) : verdict;
     },
   };
 }

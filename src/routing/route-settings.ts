@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { flag, oneOrMany } from '../settings/values.ts';
+import { duringSettings } from './during.ts';
 
 const word = z.string().trim().min(1, 'must not be empty');
 const words = oneOrMany(word).refine((list) => list.length > 0, 'must name at least one');
@@ -13,6 +14,9 @@ export const routeSettings = z.strictObject({
       "Event types; `*` stands for any text. Left out: all but Weiche's own events about feeds, lists and alarms.",
     ),
   when: word.optional().describe('A condition in CEL, over `data`, `event` and `ride`.'),
+  during: duringSettings
+    .optional()
+    .describe('One or several windows, in Europe/Berlin, in which the event must arrive.'),
   to: words.describe('The sinks.'),
   follow: flag.default(true).describe("Whether a booking's later events skip `when` and `during` once it was sent."),
   otherwise: flag.default(false).describe('Take only what no other route took.'),

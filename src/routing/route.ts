@@ -12,4 +12,8 @@ export interface Route {
   takes(event: Pick<WeicheEvent, 'source' | 'type' | 'origin'>): boolean;
   /** `when` and `during`, on the event with its personal data. `failed`: the condition could not be evaluated. */
   test(event: WeicheEvent): Verdict;
+  /** `when` alone. For a ride list, it is asked of each booking's event, to filter the rows. */
+  testWhen(event: WeicheEvent): Verdict;
+  /** `during` alone. For a ride list, it is asked of the list itself. */
+  testDuring(event: Pick<WeicheEvent, 'receivedAt'>): Verdict;
 }

@@ -16,3 +16,7 @@ export type Report = (finding: Finding) => void;
 export function under(report: Report, ...prefix: Path): Report {
   return (finding) => report({ ...finding, path: [...prefix, ...finding.path] });
 }
+
+export function formatPath(path: Path): string {
+  return path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index ? `.${step}` : step)).join('');
+}

@@ -1,0 +1,67 @@
+import type { z } from 'zod';
+import { GATEWAY_EVENT_TYPES } from '../events/event-types.ts';
+import { isJsonObject, type JsonObject, valueAt } from '../events/json.ts';
+import type { Vocabulary } from '../routing/compile-route.ts';
+import { eventKinds } from '../routing/event-kinds.ts';
+import { type RouteSettings, routeSettings } from '../routing/route-settings.ts';
+import type { Path } from '../settings/finding.ts';
+import { SENDERS } from '../sources/registry.ts';
+import { configSchema, type Settings } from './schema.ts';
+
+/** As much of the file as can be read despite its mistakes, so that one mistake hides no other. */
+export interface Outline {
+  general: Partial<Pick<Settings, 'listen' | 'admin' | 'retention' | 'personalDataRetention'>>;
+  sources: { name: string; type: unknown; hasApi: boolean }[];
+  /** `feedSource` is the source through which a gtfs sink fetches. */
+  sinks: { name: string; isFeed: boolean; feedSource?: string }[];
+  routes: { path: Path; settings: RouteSettings }[];
+}
+
+function validKeys<Schema extends z.ZodObject>(schema: Schema, value: unknown): Partial<z.output<Schema>> {
+  const entries = Object.entries(schema.shape).map(([key, inner]) => [key, inner.safeParse(valueAt(value, key)).data]);
+  return Object.fromEntries(entries.filter(([, valid]) => valid !== undefined));
+}
+
+const entriesOf = (value: unknown) => (isJsonObject(value) ? Object.entries(value) : []);
+
+export function outlineOf(written: JsonObject): Outline {
+  const routes = [written.routes ?? []].flat();
+  return {
+    general: validKeys(
+      configSchema.pick({ listen: true, admin: true, retention: true, personalDataRetention: true }),
+      written,
+    ),
+    sources: entriesOf(written.sources).map(([name, source]) => ({
+      name,
+      type: valueAt(source, 'type'),
+      hasApi: valueAt(source, 'api') !== undefined,
+    })),
+    sinks: entriesOf(written.sinks).map(([name, sink]) => {
+      const isFeed = valueAt(sink, 'type') === 'gtfs';
+      const source = valueAt(sink, 'source');
+      return { name, isFeed, feedSource: isFeed && typeof source === 'string' ? source : undefined };
+    }),
+    routes: routes.map((route, index) => ({
+      path: Array.isArray(written.routes) ? ['routes', index] : ['routes'],
+      settings: { name: '', to: [], follow: true, otherwise: false, ...validKeys(routeSettings, route) },
+    })),
+  };
+}
+
+export function vocabularyOf({ sources, sinks }: Outline): Vocabulary {
+  const senders = Object.values(SENDERS);
+  const facts = sources.flatMap(({ name, type, hasApi }) => {
+    const sender = Object.entries(SENDERS).find(([known]) => known === type)?.[1];
+    const hasFeed = sinks.some(({ feedSource }) => feedSource === name);
+    // A source whose type is wrong may be meant as any sender.
+    return (sender ? [sender] : senders).map(({ eventTypes, bookingData }) => ({
+      name,
+      eventTypes,
+      bookingData,
+      hasApi,
+      hasFeed,
+    }));
+  });
+  const types = [...senders.flatMap((sender) => sender.eventTypes), 'booking.changed', ...GATEWAY_EVENT_TYPES];
+  return { kinds: eventKinds(facts), types };
+}

@@ -1,0 +1,69 @@
+import type { EventKind } from '../routing/event-kinds.ts';
+import type { Route } from '../routing/route.ts';
+import type { Path, Report } from '../settings/finding.ts';
+import type { Outline } from './outline.ts';
+import type { Settings } from './schema.ts';
+
+type Warn = (path: Path, message: string) => void;
+type Rule = Outline['routes'][number] & { route: Route };
+
+function warnOfLostCancellations(rules: readonly Rule[], sources: string[], warn: Warn): void {
+  const taking = (source: string, type: string, sink: string) =>
+    rules.find(({ route }) => route.to.includes(sink) && route.takes({ source, type, origin: 'webhook' }));
+  for (const sink of new Set(rules.flatMap(({ route }) => route.to))) {
+    for (const source of sources) {
+      const creating = taking(source, 'booking.created', sink);
+      if (creating && !taking(source, 'booking.canceled', sink))
+        warn(
+          [...creating.path, 'events'],
+          `the sink "${sink}" gets booking.created from "${source}" but never booking.canceled, so it keeps canceled bookings`,
+        );
+    }
+  }
+}
+
+function warnOfPreempted(rules: readonly Rule[], kinds: readonly EventKind[], warn: Warn): void {
+  const unconditional = rules.filter(({ settings }) => !(settings.otherwise || settings.when || settings.during));
+  const sources = [...new Set(kinds.filter(({ origin }) => origin === 'webhook').map(({ source }) => source))];
+  for (const { route, settings, path } of rules.filter(({ route }) => route.otherwise)) {
+    // A pattern, read as a type, stands for the unknown types that it matches.
+    const unknown = sources.flatMap((source) =>
+      (settings.events ?? ['*']).map((type) => ({ source, type, origin: 'webhook' as const })),
+    );
+    const takers = [...kinds, ...unknown]
+      .filter((kind) => route.takes(kind))
+      .map((kind) => unconditional.find((other) => other.route.takes(kind))?.route.name);
+    if (takers.length === 0 || takers.includes(undefined)) continue;
+    const names = [...new Set(takers)].map((name) => `"${name}"`).join(' and ');
+    warn([...path, 'otherwise'], `this route never applies: all its events are taken by ${names}, without a condition`);
+  }
+}
+
+/** What is allowed, but seldom meant. `routes` are the outline's, compiled. */
+export function warnOfGaps(
+  settings: Settings,
+  outline: Outline,
+  routes: readonly Route[],
+  kinds: readonly EventKind[],
+  report: Report,
+): void {
+  const warn: Warn = (path, message) => report({ path, message, warning: true });
+  const rules = routes.map((route, index) => ({ ...outline.routes[index], route }) as Rule);
+  const sources = Object.keys(settings.sources);
+
+  if (sources.length === 0) warn(['sources'], 'there is no source, so no webhook is accepted');
+  for (const [name, { secret }] of Object.entries(settings.sources)) {
+    if (secret.length === 0) warn(['sources', name], 'it has no secret yet, and answers 503 until it has one');
+    const sent = kinds.filter(({ source, origin }) => source === name && origin === 'webhook');
+    if (!sent.some((kind) => routes.some((route) => route.takes(kind))))
+      warn(['sources', name], 'no route takes its events; they are only stored');
+  }
+  for (const { name, isFeed, feedSource } of outline.sinks) {
+    // No sender announces a feed at a plain URL, so no route is expected to.
+    const expectsRoute = !isFeed || feedSource !== undefined;
+    if (expectsRoute && !routes.some((route) => route.to.includes(name)))
+      warn(['sinks', name], 'no route reaches this sink');
+  }
+  warnOfLostCancellations(rules, sources, warn);
+  warnOfPreempted(rules, kinds, warn);
+}

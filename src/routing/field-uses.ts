@@ -1,0 +1,41 @@
+import type { ASTNode } from '@marcbachmann/cel-js';
+
+/** One place where a condition names a field. */
+export interface FieldUse {
+  /** Such as `['data', 'seats']`. */
+  path: string[];
+  /** Inside `has()`, where it may be absent. */
+  tested: boolean;
+  /** The literal texts that it is compared with. */
+  comparedWith: string[];
+}
+
+const BINDING_MACROS = new Set(['all', 'exists', 'exists_one', 'map', 'filter', 'bind']);
+
+function pathOf(node: ASTNode): string[] | undefined {
+  if (node.op === 'id') return [node.args];
+  if (node.op !== '.' && node.op !== '[]') return undefined;
+  const name = node.op === '.' ? node.args[1] : node.args[1].op === 'value' && node.args[1].args;
+  const parent = pathOf(node.args[0]);
+  return parent && typeof name === 'string' ? [...parent, name] : undefined;
+}
+
+function textsIn(node: ASTNode): string[] {
+  if (node.op === 'list') return node.args.flatMap(textsIn);
+  return node.op === 'value' && typeof node.args === 'string' ? [node.args] : [];
+}
+
+export function fieldUses(node: ASTNode, tested = false, comparedWith: string[] = []): FieldUse[] {
+  const path = pathOf(node);
+  if (path) return [{ path, tested, comparedWith }];
+  if (node.op === 'value') return [];
+  if (node.op === '==' || node.op === '!=' || node.op === 'in') {
+    const [left, right] = node.args;
+    return [...fieldUses(left, false, textsIn(right)), ...fieldUses(right, false, textsIn(left))];
+  }
+  const children = ([node.args].flat(3) as (ASTNode | string)[]).filter((child) => typeof child !== 'string');
+  const uses = children.flatMap((child) => fieldUses(child, node.op === 'call' && node.args[0] === 'has'));
+  // In `list.exists(x, …)`, x is the macro's own variable.
+  const bound = node.op === 'rcall' && BINDING_MACROS.has(node.args[0]) ? node.args[2][0]?.args : undefined;
+  return uses.filter((use) => use.path[0] !== bound);
+}
