@@ -20,7 +20,7 @@ async function inWorker<Task extends keyof Tasks>(
   const worker = new Worker(WORKER, { workerData: { task, args }, execArgv: [], resourceLimits });
   let abortListener: Disposable | undefined;
   try {
-    return await new Promise((resolve, reject) => {
+    return await new Promise<Awaited<ReturnType<Tasks[Task]>>>((resolve, reject) => {
       worker.on('message', resolve).on('error', reject);
       worker.on('exit', (code) => reject(new Error(`the feed check ended without a result (code ${code})`)));
       abortListener = signal && addAbortListener(signal, () => reject(signal.reason));

@@ -4,7 +4,7 @@ import { Refusal } from './findings.ts';
 import { IdTable, type Item } from './id-table.ts';
 import { type Polygon, readZones } from './zones.ts';
 
-export interface Stop extends Item {
+interface Stop extends Item {
   name: string;
   parent: string;
   lon: number;
