@@ -4,7 +4,7 @@ import { Refusal } from './findings.ts';
 import { IdTable, type Item } from './id-table.ts';
 import { type Polygon, readZones } from './zones.ts';
 
-interface Stop extends Item {
+export interface Stop extends Item {
   name: string;
   parent: string;
   lon: number;
