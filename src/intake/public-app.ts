@@ -43,5 +43,6 @@ export function publicApp(faces: PublicFaces, log: Logger): Koa {
     // A client that hangs up or talks nonsense is no fault of ours, and must not be able to fill the log.
     log[error.headerSent || error.expose ? 'debug' : 'error']({ err: error }, 'a request failed');
   });
-  return app.use(router.routes()).use(router.allowedMethods());
+  app.use(router.routes()).use(router.allowedMethods());
+  return app;
 }

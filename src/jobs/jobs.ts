@@ -67,9 +67,10 @@ export class Jobs {
   /**
    * Makes these the only schedules. Each fires once across all nodes, as a plain job; its handler may `request` an
    * exclusive one. Cheap to repeat with the same list, which brings the schedules back after a lost store.
+   * Tells whether any had to be set.
    */
-  async keepSchedules(schedules: readonly Schedule[]): Promise<void> {
-    if (schedules === this.#upserted && (await this.#queue.getJobSchedulersCount()) >= schedules.length) return;
+  async keepSchedules(schedules: readonly Schedule[]): Promise<boolean> {
+    if (schedules === this.#upserted && (await this.#queue.getJobSchedulersCount()) >= schedules.length) return false;
     // A schedule that stands is left alone, as setting it again could drop a run that is due.
     const idOf = ({ kind, key, repeat }: Schedule) =>
       `${kind}/${key}/${encodeURIComponent(Object.values(repeat).join())}`;
@@ -83,6 +84,7 @@ export class Jobs {
       await this.#queue.upsertJobScheduler(id, timing, { name: kind, data: { key } });
     }
     this.#upserted = schedules;
+    return wanted.size > 0;
   }
 
   startWorking(): void {

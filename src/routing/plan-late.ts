@@ -19,12 +19,11 @@ export function planLate(
 ): LatePlan {
   const newest = newestOf(booking) ?? late;
   const own = { sink: sink.name, eventId: late.id };
-  const overtaken = late.id === newest.id ? {} : { overtaken: true as const };
   const had = booking.sinks.get(sink.name);
   const missed = sink.due && (!had || sink.due.sequence > had.sequence) ? sink.due : undefined;
   const handed: Handed | undefined = missed ?? had;
 
-  if (!handed || handed.order <= late.order) return { handovers: [{ ...own, ...overtaken }], handed: late };
+  if (!handed || handed.order <= late.order) return { handovers: [{ ...own, overtaken: true }], handed: late };
 
   const takesOvertaken = sink.policy?.overtaken === 'deliver';
   if (!takesOvertaken && late.type === 'booking.created' && newest.state === 'open' && handed?.state === 'open') {
@@ -34,7 +33,7 @@ export function planLate(
     };
   }
 
-  const handovers: Handover[] = takesOvertaken ? [{ ...own, ...overtaken }] : [];
+  const handovers: Handover[] = takesOvertaken ? [{ ...own, overtaken: true }] : [];
   // The late event made a route follow the booking, which that route had let pass until now.
   if (missed) {
     handovers.push({

@@ -62,6 +62,8 @@ export interface SinkContext {
   instance: string;
   outbound: Outbound;
   log: Logger;
+  /** For a `gtfs` sink. Resolves once the wish is stored; the fetch itself is a job of its own. */
+  requestFeedRefresh(sink: string): Promise<void>;
 }
 
 export interface Destination {

@@ -25,6 +25,8 @@ export interface Sender {
   signatureHeader: string;
   /** What it documents, in the common vocabulary. */
   eventTypes: readonly string[];
+  /** The type of its test request, which is answered and not stored. */
+  pingType?: string;
   /** The documented fields of a booking event's `data`. It types conditions; bodies are not held to it. */
   bookingData: z.ZodObject;
   read(body: JsonObject): Reading;

@@ -22,11 +22,13 @@ const bookingData = z.object({
   previousStartAt: z.string().optional(),
 });
 
+const PING = 'ping';
+
 // The identity is the body's id: the BookBase-Delivery header is not signed.
 const envelope = z.object({ id: senderId, type: eventType, createdAt: instant });
 
 function read(body: JsonObject): Reading {
-  if (body.type === 'ping') return { kind: 'ping' };
+  if (body.type === PING) return { kind: 'ping' };
   const parsed = envelope.safeParse(body);
   if (!parsed.success) return unreadable(parsed.error);
   const type = canonicalType(parsed.data.type);
@@ -80,6 +82,7 @@ export const bookbase: Sender = {
     'booking.completed',
     'booking.noshow',
   ],
+  pingType: PING,
   bookingData,
   read,
   withoutPersonalData,

@@ -1,0 +1,89 @@
+import { readFile } from 'node:fs/promises';
+import { isIPv6 } from 'node:net';
+import { Agent, type Dispatcher, request } from 'undici';
+import type { Config } from '../../config/config.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { UserError } from '../../log/user-error.ts';
+import { Outbound } from '../../outbound/outbound.ts';
+import { offlineRideLookUp } from '../../rides/offline.ts';
+import { httpUrl } from '../../settings/values.ts';
+import { destinationOf, type SinkSettings } from '../../sinks/registry.ts';
+import { sign } from '../../sources/signature.ts';
+import { type Body, chooseBody } from '../body.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { rehearse } from '../rehearse.ts';
+import { confirm, isInteractive, print, printJson } from '../terminal.ts';
+
+interface SendOptions extends ConfigOption, JsonOption {
+  file?: string;
+  url?: string;
+  yes?: boolean;
+}
+
+const TIMEOUT_MS = 10_000;
+const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+
+async function gatewayAt(config: Config, given: string | undefined): Promise<{ url: string; dispatcher: Dispatcher }> {
+  if (given) {
+    if (!httpUrl.safeParse(given).success) throw new UserError('--url must be an http:// or https:// address.', 2);
+    const dispatcher = await new Outbound(config.outbound, config.baseDir).dispatcher();
+    return { url: given.replace(/\/+$/, ''), dispatcher };
+  }
+  const { listen, tls } = config;
+  if (listen.port === 0) throw new UserError('`listen` has port 0, so give the address with --url.', 2);
+  const host = LOOPBACK_FOR[listen.host] ?? listen.host;
+  // The certificate bears the public name, not this address. Trusting that one certificate alone proves as much.
+  const connect = tls && {
+    ca: await readFile(tls.cert),
+    allowPartialTrustChain: true,
+    checkServerIdentity: () => undefined,
+  };
+  const url = `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${listen.port}`;
+  return { url, dispatcher: new Agent({ connect }) };
+}
+
+async function post(config: Config, body: Body, secret: string, givenUrl: string | undefined) {
+  const { url, dispatcher } = await gatewayAt(config, givenUrl);
+  const response = await request(`${url}/hooks/${body.source}`, {
+    method: 'POST',
+    headers: {
+      'content-type': 'application/json',
+      [body.sender.signatureHeader]: sign(secret, body.bytes, Date.now()),
+    },
+    body: body.bytes,
+    dispatcher,
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch((error: NodeJS.ErrnoException) => {
+    throw new UserError(`No answer from ${url} (${error.code ?? error.name}). Is \`weiche serve\` running?`);
+  });
+  const answer = (await response.body.json().catch(() => null)) as { result?: string; error?: string } | null;
+  return { status: response.statusCode, result: answer?.result, error: answer?.error };
+}
+
+export async function send(source: string, type: string | undefined, options: SendOptions): Promise<void> {
+  const config = await loadConfig(options.config);
+  const body = await chooseBody(config, source, type, options.file);
+  const [secret] = body.settings.secret;
+  if (!secret) throw new UserError(`The source "${source}" has no secret to sign with.`, 2);
+
+  const rehearsal = rehearse(config, body, await offlineRideLookUp(config));
+  const event = rehearsal.kind === 'event' ? rehearsal.event : undefined;
+  const sinks = (rehearsal.kind === 'event' ? rehearsal.sinks : []).map(({ sink }) => ({
+    sink,
+    ...destinationOf(config.sinks[sink] as SinkSettings),
+  }));
+  const lines = (listed: typeof sinks) => listed.map(({ sink, description }) => `  ${sink}: ${description}`).join('\n');
+  const outside = sinks.filter((sink) => sink.outside);
+  if (outside.length > 0 && isInteractive() && !options.yes) {
+    const what = event?.test ? 'This sample, marked as a test,' : 'This body is NOT marked as a test. It';
+    if (!(await confirm(`${what} would reach:\n${lines(outside)}\nSend it?`))) throw new UserError('Nothing was sent.');
+  }
+
+  const { status, result, error } = await post(config, body, secret, options.url);
+  if (options.json) printJson({ status, result, error, event, sinks: sinks.map(({ sink }) => sink) });
+  if (!result) throw new UserError(`The gateway answered ${status}${error ? `: ${error}` : ''}.`);
+  if (options.json) return;
+  const about = event && `${event.type}${event.subject ? ` of booking ${event.subject}` : ''} (${event.id})`;
+  print(`${status} ${result}${rehearsal.kind === 'unreadable' ? `: ${rehearsal.cause}` : about ? `: ${about}` : ''}`);
+  if (result === 'stored') print(sinks.length > 0 ? `Its routes lead to:\n${lines(sinks)}` : 'No route takes it.');
+}

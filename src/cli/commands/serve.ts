@@ -1,0 +1,60 @@
+import type { Config } from '../../config/config.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { formatProblem } from '../../config/problem.ts';
+import { Gateway } from '../../gateway.ts';
+import { createLogger, type Logger } from '../../log/logger.ts';
+import type { ConfigOption } from '../declare.ts';
+
+interface ServeOptions extends ConfigOption {
+  role?: 'receiver' | 'worker';
+  listen?: boolean;
+}
+
+function logWarnings(config: Config, log: Logger): void {
+  for (const warning of config.warnings) log.warn(formatProblem(warning));
+}
+
+export async function serve(options: ServeOptions): Promise<void> {
+  // Signals are caught from the first moment, so that none ends the process while it has a Redis half started.
+  const stopSignal = new Promise<string>((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  let reload = async () => {};
+  let markStarted = () => {};
+  let reloading = new Promise<void>((resolve) => {
+    markStarted = resolve;
+  });
+  process.on('SIGHUP', () => {
+    reloading = reloading.then(() => reload());
+  });
+
+  const config = await loadConfig(options.config);
+  const log = await createLogger(config.logLevel);
+  logWarnings(config, log);
+  const roles = options.role ? [options.role] : (['receiver', 'worker'] as const);
+  const listens = options.role !== 'worker' || options.listen === true;
+  const gateway = await Gateway.start(config, { roles: [...roles], listens, log });
+
+  const { urls } = gateway;
+  log.info({ roles, url: urls.public, dashboard: urls.admin }, 'Weiche is ready');
+  for (const source of options.role === 'worker' ? [] : Object.keys(config.sources)) {
+    log.info({ source, url: `${config.publicUrl ?? urls.public}/hooks/${source}` }, 'receiving');
+  }
+
+  reload = async () => {
+    try {
+      const next = await loadConfig(options.config);
+      await gateway.reload(next);
+      logWarnings(next, log);
+      log.info('configuration reloaded');
+    } catch (error) {
+      log.error({ reason: (error as Error).message }, 'configuration not reloaded; the old one stays in force');
+    }
+  };
+  markStarted();
+
+  log.info({ signal: await stopSignal }, 'stopping');
+  reload = async () => {};
+  await reloading;
+  await gateway.stop();
+  log.info('stopped');
+  await new Promise((resolve) => log.flush(resolve));
+}

@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { UserError } from '../log/user-error.ts';
+import { buildProgram } from './program.ts';
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else {
+    console.error(error instanceof UserError ? error.message : error);
+    process.exitCode = error instanceof UserError ? error.exitCode : 1;
+  }
+}
+// A library's stray timer or socket must not keep a finished command alive, and a pipe must get all its output first.
+process.stdout.write('', () => process.stderr.write('', () => process.exit()));

@@ -1,0 +1,29 @@
+import { createInterface } from 'node:readline/promises';
+
+/** Outside text stays text: control characters could move the cursor or rewrite the screen. */
+export function printable(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+    character === '\r' ? '' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function print(text = ''): void {
+  console.log(printable(text));
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+export function isInteractive(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+/** Anything but a yes, the end of input included, is a no. */
+export async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const answer = await Promise.race([terminal.question(`${printable(question)} [y/N] `).catch(() => ''), closed]);
+  terminal.close();
+  return /^(y|yes|j|ja)$/i.test(answer.trim());
+}

@@ -1,0 +1,22 @@
+import { pino } from 'pino';
+import { loadConfig } from '../config/load-config.ts';
+import { UserError } from '../log/user-error.ts';
+import { type ManagedMode, openCore } from '../wiring/core.ts';
+import { assemble, type Parts } from '../wiring/parts.ts';
+import type { ConfigOption } from './declare.ts';
+
+/** Runs a command on the store of a configuration, beside whatever gateway is running on it. */
+export async function withParts<Result>(
+  options: ConfigOption,
+  command: (parts: Parts) => Promise<Result>,
+  managed: ManagedMode = 'attach',
+): Promise<Result> {
+  const config = await loadConfig(options.config);
+  const core = await openCore(() => config, managed, pino({ level: 'silent' }));
+  try {
+    if (!(await core.redis.whenReady(core.store.redis, 0))) throw new UserError((await core.redis.durability()).detail);
+    return await command(assemble(core, config));
+  } finally {
+    await core.redis.close();
+  }
+}

@@ -1,0 +1,152 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { adminApp } from './admin/admin-app.ts';
+import type { Config } from './config/config.ts';
+import { publicApp } from './intake/public-app.ts';
+import { readinessProbe } from './intake/readiness.ts';
+import { refusalReporter } from './intake/refusals.ts';
+import { Webhooks } from './intake/webhooks.ts';
+import { every } from './jobs/every.ts';
+import type { Logger } from './log/logger.ts';
+import { UserError } from './log/user-error.ts';
+import { VERSION } from './settings/version.ts';
+import { NODE_REPORT_MS, type NodeReport, reportNode, withdrawNode } from './store/nodes.ts';
+import { type Core, openCore } from './wiring/core.ts';
+import { Listener, readCertificate } from './wiring/listener.ts';
+import { assemble, type Parts } from './wiring/parts.ts';
+import { WorkerRole } from './wiring/worker.ts';
+
+const MEMORY_CHECK_MS = 500;
+/** For deliveries on their way. Whatever is cut off is sent again after the next start. */
+const LONGEST_STOP_MS = 20_000;
+const LONGEST_FAREWELL_MS = 1500;
+
+export interface GatewayOptions {
+  roles: NodeReport['roles'];
+  /** Whether to open the listeners. A node that only works has them just for health checks and the dashboard. */
+  listens: boolean;
+  log: Logger;
+}
+
+/** What a reload cannot change. */
+function fixedSettings({ listen, admin, tls, redis, dataDir, instance }: Config): Record<string, unknown> {
+  return { listen, 'admin.listen': admin.listen, tls: !tls, 'admin.tls': !admin.tls, redis, dataDir, instance };
+}
+
+function within(limitMs: number, work: Promise<unknown> | undefined): Promise<unknown> {
+  return Promise.race([work?.catch(() => {}), sleep(limitMs, undefined, { ref: false })]);
+}
+
+/** Wires the parts, and starts and stops them in order. */
+export class Gateway {
+  #parts: Parts;
+  #webhooks: Webhooks | undefined;
+  #worker: WorkerRole | undefined;
+  #public: Listener | undefined;
+  #admin: Listener | undefined;
+  readonly #chores: (() => Promise<void>)[] = [];
+  readonly #nodeId = randomUUID();
+  readonly #reportRefusal;
+
+  private constructor(
+    private readonly core: Core,
+    config: Config,
+    private readonly options: GatewayOptions,
+  ) {
+    this.#reportRefusal = refusalReporter(core.store, core.log);
+    this.#parts = assemble(core, config);
+  }
+
+  static async start(config: Config, options: GatewayOptions): Promise<Gateway> {
+    let gateway: Gateway | undefined;
+    const core = await openCore(() => gateway?.config ?? config, 'start', options.log);
+    try {
+      gateway = new Gateway(core, config, options);
+      await gateway.#start();
+      return gateway;
+    } catch (error) {
+      await (gateway ? gateway.stop() : core.redis.close());
+      throw error;
+    }
+  }
+
+  get config(): Config {
+    return this.#parts.settings;
+  }
+
+  get urls(): { public?: string; admin?: string } {
+    return { public: this.#public?.url, admin: this.#admin?.url };
+  }
+
+  async #start(): Promise<void> {
+    const { store, budget, log } = this.core;
+    const { roles, listens } = this.options;
+    await this.#parts.rides.load();
+    this.#adopt(this.#parts);
+    if (listens) await this.#listen();
+    if (roles.includes('worker')) this.#worker = new WorkerRole(this.#parts);
+
+    const node = { host: hostname(), pid: process.pid, roles, version: VERSION, startedAt: new Date().toISOString() };
+    const postponed = (error: Error) => log.debug({ reason: error.message }, 'a chore was postponed');
+    this.#chores.push(
+      every(NODE_REPORT_MS, () => reportNode(store, this.#nodeId, node), postponed),
+      every(MEMORY_CHECK_MS, () => budget.check(), postponed),
+    );
+    setImmediate(() => this.#worker?.warmUp());
+  }
+
+  async #listen(): Promise<void> {
+    const { committer, budget, log } = this.core;
+    const app = publicApp(
+      {
+        webhooks: () => this.#webhooks,
+        serveFeed: (context, file) => this.#parts.feeds.serve(context, file),
+        whyNotReady: readinessProbe(committer, budget),
+      },
+      log,
+    );
+    this.#admin = await Listener.open(this.config.admin, 'admin.listen', await adminApp(() => this.#parts));
+    this.#public = await Listener.open(this.config, 'listen', app.callback());
+  }
+
+  #adopt(parts: Parts): void {
+    this.#parts = parts;
+    this.core.log.level = parts.settings.logLevel;
+    if (!this.options.roles.includes('receiver')) return;
+    this.#webhooks = new Webhooks({ ...parts, sources: parts.settings.sources, reportRefusal: this.#reportRefusal });
+  }
+
+  /** All that can fail comes before the switch, so a failure leaves the old configuration whole. */
+  async reload(config: Config): Promise<void> {
+    const [before, after] = [fixedSettings(this.config), fixedSettings(config)];
+    const changed = Object.keys(before).filter((key) => !isDeepStrictEqual(before[key], after[key]));
+    if (changed.length > 0) throw new UserError(`A change to \`${changed.join('`, `')}\` needs a restart.`, 2);
+    const certificates = await Promise.all([readCertificate(config.tls), readCertificate(config.admin.tls)]);
+    const [previous, parts] = [this.#parts, assemble(this.core, config)];
+    await parts.rides.load();
+
+    this.#adopt(parts);
+    this.#public?.renewCertificate(certificates[0]);
+    this.#admin?.renewCertificate(certificates[1]);
+    await this.#retire(previous, this.#worker?.reconfigure(parts));
+  }
+
+  /** Deliveries on their way use the outbound connections, so those are closed last. */
+  async #retire(parts: Parts, deliveries: Promise<void> | undefined): Promise<void> {
+    await within(LONGEST_STOP_MS, Promise.all([deliveries, ...parts.flows.map((flow) => flow.stop())]));
+    await parts.outbound.close();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.#public?.close(), this.#admin?.close()]);
+    await this.#retire(this.#parts, this.#worker?.stop());
+    const farewell = async () => {
+      await Promise.all([this.#worker?.releaseJobs(), ...this.#chores.map((stop) => stop())]);
+      await withdrawNode(this.core.store, this.#nodeId);
+    };
+    await within(LONGEST_FAREWELL_MS, farewell());
+    await this.core.redis.close();
+  }
+}

@@ -1,0 +1,39 @@
+import type { Jobs, Schedule } from '../jobs/jobs.ts';
+import type { Logger } from '../log/logger.ts';
+import type { Outbound } from '../outbound/outbound.ts';
+import type { Rules } from '../routing/plan-rules.ts';
+import type { SinkSettings } from '../sinks/registry.ts';
+import type { SourceSettings } from '../sources/registry.ts';
+import type { Store } from '../store/store.ts';
+import type { Intake } from './intake.ts';
+
+/** What flows need of the configuration. It never changes: a reload stops the flows and makes new ones. */
+export interface FlowSettings {
+  sources: Readonly<Record<string, SourceSettings>>;
+  sinks: Readonly<Record<string, SinkSettings>>;
+  baseDir: string;
+  dataDir: string;
+  publicUrl?: string;
+  retention: number;
+}
+
+export interface FlowParts {
+  settings: FlowSettings;
+  rules: Rules;
+  intake: Intake;
+  store: Store;
+  jobs: Jobs;
+  outbound: Outbound;
+  log: Logger;
+}
+
+/** Background work that makes events of its own. Making one starts nothing, as commands use it too. */
+export interface Flow {
+  readonly schedules: readonly Schedule[];
+  /** On a worker: registers its job handlers. */
+  startWorking(): void;
+  /** On a worker, once Redis is there after a start or a reload: requests the jobs that are due at once. */
+  catchUp(): Promise<void>;
+  /** Aborts its work and waits for it. It may never have been started. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,35 @@
+import { Notes } from './notes.ts';
+import type { Store } from './store.ts';
+
+export const NODE_REPORT_MS = 5000;
+const SILENT_AFTER_MS = 3 * NODE_REPORT_MS;
+
+/** A running `weiche serve`. */
+export interface NodeReport {
+  host: string;
+  pid: number;
+  roles: ('receiver' | 'worker')[];
+  version: string;
+  startedAt: string;
+}
+
+const notesOf = (store: Store) => new Notes<NodeReport & { seenAt: number }>(store, 'nodes');
+
+export async function reportNode(store: Store, id: string, node: NodeReport): Promise<void> {
+  await notesOf(store).write(id, { ...node, seenAt: await store.now() });
+}
+
+export function withdrawNode(store: Store, id: string): Promise<void> {
+  return notesOf(store).remove(id);
+}
+
+/** Forgets those that have fallen silent. */
+export async function liveNodes(store: Store): Promise<NodeReport[]> {
+  const [nodes, now] = await Promise.all([notesOf(store).readAll(), store.now()]);
+  const live: NodeReport[] = [];
+  for (const [id, { seenAt, ...node }] of nodes) {
+    if (now - seenAt < SILENT_AFTER_MS) live.push(node);
+    else await withdrawNode(store, id);
+  }
+  return live;
+}

@@ -1,0 +1,44 @@
+import type { Config } from '../config/config.ts';
+import { Jobs } from '../jobs/jobs.ts';
+import type { Logger } from '../log/logger.ts';
+import { openRedis, type RedisAccess } from '../redis/open-redis.ts';
+import { Committer } from '../store/committer.ts';
+import { refuseNewerFormat } from '../store/format.ts';
+import { MemoryBudget } from '../store/memory-budget.ts';
+import { Store } from '../store/store.ts';
+
+const FIRST_CONTACT_MS = 500;
+
+/** What lasts as long as the process, through reloads. */
+export interface Core {
+  redis: RedisAccess;
+  store: Store;
+  committer: Committer;
+  budget: MemoryBudget;
+  jobs: Jobs;
+  log: Logger;
+}
+
+export type ManagedMode = Parameters<typeof openRedis>[0]['managed'];
+
+/** `config` gives the configuration in force. Close the core with `redis.close()`. */
+export async function openCore(config: () => Config, managed: ManagedMode, log: Logger): Promise<Core> {
+  const { redis: settings, instance, dataDir, baseDir } = config();
+  const redis = await openRedis({ settings, instance, dataDir, baseDir, log, managed });
+  const store = new Store(redis.connect('commands'), instance);
+  // Waiting for replicas blocks a connection and covers only its own writes, so commits have one to themselves.
+  const commits = new Store(redis.connect('commands'), instance);
+  const budget = new MemoryBudget(store, redis.memory, () => config().retention);
+  const committer = new Committer(commits, async (bytes) => {
+    await redis.confirmDurable(commits.redis);
+    await budget.noteWritten(bytes);
+  });
+  const [isThere] = await Promise.all([store, commits].map((each) => redis.whenReady(each.redis, FIRST_CONTACT_MS)));
+  try {
+    if (isThere) await refuseNewerFormat(store);
+  } catch (error) {
+    await redis.close();
+    throw error;
+  }
+  return { redis, store, committer, budget, jobs: new Jobs(redis, store, log), log };
+}
