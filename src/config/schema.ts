@@ -8,8 +8,7 @@ import { sinkSettings } from '../sinks/registry.ts';
 import { sourceSettings } from '../sources/registry.ts';
 
 const ADDRESS = /^(?:(?:\[(?<ipv6>[^\]]+)\]|(?<host>[\w.-]+)):)?(?<port>\d{1,5})$/;
-const ADDRESS_ERROR =
-  'expected host:port such as 127.0.0.1:8080, 0.0.0.0:8080 or "[::1]:8080", with a port up to 65535';
+const ADDRESS_ERROR = 'expected host:port such as 127.0.0.1:8080, 0.0.0.0:8080 or [::1]:8080, with a port up to 65535';
 
 const address = z.union([z.string(), z.int()], { error: ADDRESS_ERROR }).transform((written, context) => {
   const { ipv6, host, port } = ADDRESS.exec(String(written).trim())?.groups ?? {};

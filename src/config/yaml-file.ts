@@ -39,12 +39,13 @@ const MESSAGES: Partial<Record<ErrorCode, string>> = {
   MULTIPLE_DOCS: 'a second YAML document starts here; remove the "---"',
 };
 
-// In `[${A}, ${B}]`, YAML would read the braces as a mapping. While the file is parsed, a placeholder's punctuation
-// is therefore moved into Unicode's private use area, which keeps every offset.
+// YAML would read the braces in `[${A}, ${B}]` as a mapping, and the brackets in `[::1]:8080` as a list. While the file
+// is parsed, their punctuation is therefore moved into Unicode's private use area, which keeps every offset.
+const PLACEHOLDER_OR_IPV6 = /\$\{[^{}\n]*\}|\[[\da-f]*:[\da-f:]+\](?=:[\d$])/gi;
 const PRIVATE_USE = 0xe000;
 const shifted = (by: number) => (character: string) => String.fromCharCode(character.charCodeAt(0) + by);
 const mask = (text: string) =>
-  text.replace(/\$\{[^{}\n]*\}/g, (placeholder) => placeholder.replace(/[{}[\],:#]/g, shifted(PRIVATE_USE)));
+  text.replace(PLACEHOLDER_OR_IPV6, (found) => found.replace(/[{}[\],:#]/g, shifted(PRIVATE_USE)));
 const unmask = (text: string) => text.replace(/[\uE023-\uE07D]/g, shifted(-PRIVATE_USE));
 
 const startOf = (node: unknown) => (isNode(node) ? node.range?.[0] : undefined);
@@ -94,8 +95,8 @@ export function parseYamlFile(file: string, text: string): YamlFile {
 
   const tags = document.warnings.filter((warning) => warning.code === 'TAG_RESOLVE_FAILED');
   const fatal = [...document.errors, ...tags].map((error) => at(error.pos[0], MESSAGES[error.code] ?? error.message));
-  for (const match of text.matchAll(/^ *[\u00A0\u2000-\u200B\u202F\u3000]/gm))
-    fatal.unshift(at(match.index, 'this line is indented with a no-break or other special space; use plain spaces'));
+  for (const match of text.matchAll(/^ *(?:- *)?(?:[\w-]+:|-)?[\u00A0\u2000-\u200B\u202F\u3000]/gm))
+    fatal.unshift(at(match.index, 'this line has a no-break or other special space where YAML needs a plain one'));
 
   const problems: Problem[] = [];
   const anchors: string[] = [];
@@ -103,6 +104,8 @@ export function parseYamlFile(file: string, text: string): YamlFile {
     Value(_key, node) {
       if (node.anchor) anchors.push(node.anchor);
       if (isScalar(node) && typeof node.value === 'string') node.value = unmask(node.value);
+      if (isScalar(node) && node.type === 'PLAIN' && /^[„“”‚‘’]\S*[“”‘’]$/.test(String(node.value)))
+        problems.push(at(startOf(node), 'these typographic quotes would be part of the value; use plain ones'));
       // 0123 or 1e5 may be a password or a name, which must keep its spelling.
       if (isScalar(node) && typeof node.value === 'number' && String(node.value) !== node.source)
         node.value = node.source;

@@ -3,9 +3,9 @@ import type { WeicheEvent } from '../events/event.ts';
 import type { Report } from '../settings/finding.ts';
 import { checkFields, type Scope } from './check-fields.ts';
 import { inputReader } from './condition-input.ts';
-import { withWholeRide } from './event-kinds.ts';
-import { fieldUses } from './field-uses.ts';
-import { Field, type Fields, mergeFields } from './fields.ts';
+import { fieldsOfKinds } from './event-kinds.ts';
+import { fieldUses, regularExpressions } from './field-uses.ts';
+import { Field, type Fields } from './fields.ts';
 import type { Verdict } from './route.ts';
 
 const OPTIONS = { homogeneousAggregateLiterals: false };
@@ -25,6 +25,10 @@ const CEL_NAMES = new Set([
 
 // Types are checked once, at load. Evaluation takes plain objects, which `inputReader` has given those types.
 const untyped = new Environment({ ...OPTIONS, unlistedVariablesAreDyn: true });
+const strict = new Environment(OPTIONS).registerOperator(
+  'int == double',
+  (whole: bigint, other: number) => Number(whole) === other,
+);
 
 type CelSchema = { [name: string]: string | CelSchema };
 
@@ -35,10 +39,9 @@ function celSchema(fields: Fields): CelSchema {
 }
 
 function typeMistake(text: string, fields: Fields): string | undefined {
-  const typed = new Environment(OPTIONS);
+  const typed = strict.clone();
   for (const [name, type] of Object.entries(celSchema(fields)))
     typed.registerVariable(typeof type === 'string' ? { name, type } : { name, schema: type });
-  typed.registerOperator('int == double', (whole: bigint, fraction: number) => Number(whole) === fraction);
   const { error, type } = typed.check(text);
   if (error)
     return `${error.summary.replace('no such overload', 'these types do not go together')} in "${partOf(text, error)}"`;
@@ -67,7 +70,7 @@ function parse(text: string, report: Report): ParseResult | undefined {
 function failure(text: string, error: unknown): Verdict {
   let cause = 'its result is not true or false';
   if (error instanceof EvaluationError) {
-    const part = partOf(text, error);
+    const part = partOf(text, error.node ?? error);
     cause = error.code === 'no_such_key' ? `${part} is missing or of the wrong type` : `${error.code} in ${part}`;
   } else if (error) cause = 'a value does not suit its function';
   return { matches: false, failed: true, reason: `when cannot be evaluated: ${cause}` };
@@ -83,11 +86,18 @@ export function compileCondition(
   if (!evaluate) return undefined;
   // A route for unknown types alone is typed like any known event.
   const kinds = scope.taken.length > 0 ? scope.taken : scope.all;
-  const fields = { ...mergeFields(kinds.map(withWholeRide)), raw: new Field('dyn') };
+  const fields = fieldsOfKinds(kinds);
   const uses = fieldUses(evaluate.ast).filter(({ path }) => !CEL_NAMES.has(path[0] ?? ''));
   if (!checkFields(uses, fields, scope, report)) return undefined;
   const message = typeMistake(written, fields);
   if (message) report({ path: [], message });
+  for (const pattern of regularExpressions(evaluate.ast)) {
+    try {
+      new RegExp(pattern);
+    } catch {
+      report({ path: [], message: `"${pattern}" is not a regular expression` });
+    }
+  }
 
   const inputOf = inputReader(fields, uses);
   const mismatch: Verdict = { matches: false, reason: `when is false: ${written.replace(/\s+/g, ' ')}` };

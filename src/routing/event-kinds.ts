@@ -9,7 +9,7 @@ import type {
   FeedRejectedData,
 } from '../events/gateway-data.ts';
 import { isBookingType } from '../events/lifecycle.ts';
-import { Field, type Fields, fieldsOf } from './fields.ts';
+import { Field, type Fields, fieldsOf, mergeFields } from './fields.ts';
 import { RIDE_DAY_FIELDS, RIDE_TIME_FIELDS } from './ride-timing.ts';
 
 /** What routing needs to know of a source. */
@@ -99,9 +99,11 @@ function rideFields(source: SourceFacts): Fields {
 
 const withData = (data: Fields): Fields => ({ data, event: EVERY_EVENT, ride: {} });
 
-/** What a condition may name on a ride, even where its source cannot look it up. */
-export function withWholeRide(kind: EventKind): Fields {
-  return kind.fields.event === BOOKING_EVENT ? { ...kind.fields, ride: WHOLE_RIDE } : kind.fields;
+/** What a condition may name on any of these kinds: the whole ride too, even where a source cannot look it up. */
+export function fieldsOfKinds(kinds: readonly EventKind[]): Fields {
+  const merged = (variable: string) => mergeFields(kinds.map(({ fields }) => fields[variable] as Fields));
+  const hasBookings = kinds.some(({ fields }) => fields.event === BOOKING_EVENT);
+  return { data: merged('data'), event: merged('event'), ride: hasBookings ? WHOLE_RIDE : {}, raw: new Field('dyn') };
 }
 
 function ownKinds(source: string): EventKind[] {

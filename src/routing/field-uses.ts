@@ -25,16 +25,25 @@ function textsIn(node: ASTNode): string[] {
   return node.op === 'value' && typeof node.args === 'string' ? [node.args] : [];
 }
 
+function childrenOf(node: ASTNode): ASTNode[] {
+  if (node.op === 'value') return [];
+  return ([node.args].flat(3) as (ASTNode | string)[]).filter((child) => typeof child !== 'string');
+}
+
+/** The literal patterns of `matches()`. */
+export function regularExpressions(node: ASTNode): string[] {
+  const own = node.op === 'rcall' && node.args[0] === 'matches' ? node.args[2].flatMap(textsIn) : [];
+  return [...own, ...childrenOf(node).flatMap(regularExpressions)];
+}
+
 export function fieldUses(node: ASTNode, tested = false, comparedWith: string[] = []): FieldUse[] {
   const path = pathOf(node);
   if (path) return [{ path, tested, comparedWith }];
-  if (node.op === 'value') return [];
   if (node.op === '==' || node.op === '!=' || node.op === 'in') {
     const [left, right] = node.args;
     return [...fieldUses(left, false, textsIn(right)), ...fieldUses(right, false, textsIn(left))];
   }
-  const children = ([node.args].flat(3) as (ASTNode | string)[]).filter((child) => typeof child !== 'string');
-  const uses = children.flatMap((child) => fieldUses(child, node.op === 'call' && node.args[0] === 'has'));
+  const uses = childrenOf(node).flatMap((child) => fieldUses(child, node.op === 'call' && node.args[0] === 'has'));
   // In `list.exists(x, …)`, x is the macro's own variable.
   const bound = node.op === 'rcall' && BINDING_MACROS.has(node.args[0]) ? node.args[2][0]?.args : undefined;
   return uses.filter((use) => use.path[0] !== bound);
