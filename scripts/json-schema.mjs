@@ -1,0 +1,50 @@
+import { z } from 'zod';
+
+const PLACEHOLDER = { type: 'string', pattern: '\\$\\{.+\\}' };
+
+/** What may be written in the file: the input side of the zod schema. */
+export function inputSchema(configSchema) {
+  return z.toJSONSchema(configSchema, {
+    io: 'input',
+    target: 'draft-7',
+    unrepresentable: 'any',
+    override({ zodSchema, jsonSchema }) {
+      // zod drops the default of whatever it transforms, although a flag, a number or a list is written as it is read.
+      const { type, defaultValue } = zodSchema._zod.def;
+      const isPlain = type === 'default' && [defaultValue].flat().every((value) => typeof value !== 'object');
+      if (isPlain) jsonSchema.default = defaultValue;
+    },
+  });
+}
+
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+
+function allowPlaceholders(schema) {
+  if (typeof schema !== 'object') return schema;
+  const { description, default: fallback, oneOf, anyOf = oneOf, ...rules } = schema;
+  const notes = { description, default: fallback };
+  // With a placeholder for its `type`, a sink may fit several branches, so "one of" becomes "any of".
+  if (anyOf) return { ...notes, ...rules, anyOf: anyOf.map(allowPlaceholders) };
+  if (rules.type === 'array') return { ...schema, items: allowPlaceholders(rules.items) };
+  if (rules.type === 'object') {
+    const properties = rules.properties && mapValues(rules.properties, allowPlaceholders);
+    return { ...schema, properties, additionalProperties: allowPlaceholders(rules.additionalProperties) };
+  }
+  const takesAnyText =
+    [rules.type].flat().includes('string') && !(rules.pattern || rules.format || rules.enum || rules.const);
+  return takesAnyText ? schema : { ...notes, anyOf: [rules, { $ref: '#/definitions/placeholder' }] };
+}
+
+/** The text of config/weiche.schema.json, by which editors complete and check the file. */
+export function editorSchema(configSchema) {
+  const { $schema, ...root } = allowPlaceholders(inputSchema(configSchema));
+  const schema = {
+    $schema,
+    title: 'Weiche configuration',
+    ...root,
+    patternProperties: { '^x-': { description: 'Ignored; a place for anchors.' } },
+    definitions: { ...root.definitions, placeholder: PLACEHOLDER },
+  };
+  return `${JSON.stringify(schema, null, 2)}\n`;
+}
