@@ -47,7 +47,7 @@ export function mistakesIn(settings: unknown): string {
   return JSON.stringify(sinkSettings.safeParse(settings).error?.issues ?? []);
 }
 
-const statuses = (outcomes: Outcome[]) => outcomes.map((outcome) => outcome.status);
+export const statuses = (outcomes: Outcome[]) => outcomes.map((outcome) => outcome.status);
 
 /** What every sink promises, whatever it talks to. */
 export function sinkContract(kind: string, createFixture: () => Promise<SinkFixture>) {

@@ -14,7 +14,12 @@ export interface QueuedMessage {
 export async function startSqsServer() {
   const app = buildApp({ logger: false });
   await app.ready();
-  const server = await listenOnLoopback(createServer(app.routing));
+  let failure: string | undefined;
+  const server = await listenOnLoopback(
+    createServer((request, response) =>
+      failure ? response.writeHead(400).end(failure) : app.routing(request, response),
+    ),
+  );
   const host = `127.0.0.1:${server.port}`;
 
   /** A name that ends in `.fifo` makes a FIFO queue. */
@@ -36,7 +41,12 @@ export async function startSqsServer() {
     return { url: created.json().QueueUrl as string, messages, events };
   }
 
-  return { ...server, url: `http://${host}`, createQueue };
+  /** Answers every call with this error; without a code, as usual again. */
+  function failWith(code?: string, message = 'failed') {
+    failure = code && JSON.stringify({ __type: `com.amazonaws.sqs#${code}`, message });
+  }
+
+  return { ...server, url: `http://${host}`, createQueue, failWith };
 }
 
 export type SqsServer = Awaited<ReturnType<typeof startSqsServer>>;

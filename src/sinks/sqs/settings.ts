@@ -36,7 +36,7 @@ export const sqsSettings = z.strictObject({
     })
     .optional()
     .describe("Default: the AWS SDK's usual chain of environment, profile, and the container's or instance's role."),
-  timeout: duration.prefault('10s').describe('How long one batch may take.'),
+  timeout: duration.prefault('10s').describe('How long one request may take.'),
 });
 
 export type SqsSettings = z.output<typeof sqsSettings>;

@@ -4,5 +4,8 @@ import { sqsSettings } from './settings.ts';
 export const sqs: SinkKind<typeof sqsSettings> = {
   settings: sqsSettings,
   destination: ({ queueUrl }) => ({ description: queueUrl, outside: true }),
-  open: () => Promise.reject(new Error('the sqs sink is not built yet')),
+  async open(settings, { outbound }) {
+    const { queueSink } = await import('./queue-sink.ts');
+    return queueSink(settings, await outbound.dispatcher());
+  },
 };

@@ -1,0 +1,34 @@
+import { unescape as percentDecode } from 'node:querystring';
+import type { HttpSettings } from './settings.ts';
+
+/** What all requests of one sink share. */
+export interface Endpoint {
+  origin: string;
+  path: string;
+  /** By their names in lower case. */
+  headers: Record<string, string>;
+  /** All that may be a secret, longest first. The path of a chat webhook is its password. */
+  secrets: string[];
+}
+
+/** Shorter values are more likely words than secrets. */
+const SHORTEST_SECRET = 8;
+
+export function endpointOf(settings: HttpSettings): Endpoint {
+  const url = new URL(settings.url);
+  const password = percentDecode(url.password);
+  const own = new Map(Object.entries(settings.headers).map(([name, value]) => [name.toLowerCase(), value]));
+  if ((url.username || password) && !own.has('authorization')) {
+    own.set('authorization', `Basic ${Buffer.from(`${percentDecode(url.username)}:${password}`).toString('base64')}`);
+  }
+  const headers: Endpoint['headers'] = { 'content-type': 'application/json', 'user-agent': 'Weiche' };
+  // undici writes headers as Latin-1, so this puts UTF-8 on the wire.
+  for (const [name, value] of own) headers[name] = Buffer.from(value).toString('latin1');
+
+  own.delete('content-type');
+  const headerWords = [...own.values()].flatMap((value) => value.split(' '));
+  const secrets = [url.pathname, ...url.searchParams.values(), password, ...headerWords, ...(settings.secret ?? [])]
+    .filter((value) => value.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length);
+  return { origin: url.origin, path: url.pathname + url.search, headers, secrets };
+}

@@ -1,0 +1,66 @@
+import { stringify } from 'node:querystring';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import type { Dispatcher } from 'undici';
+import { exchange } from '../../outbound/exchange.ts';
+import { regionInUrl, type SqsSettings } from './settings.ts';
+
+interface SdkRequest {
+  protocol: string;
+  hostname: string;
+  port?: number;
+  method: string;
+  path: string;
+  query?: Record<string, string | string[] | null>;
+  headers: Record<string, string>;
+  body?: string | Uint8Array;
+}
+
+const MAX_REPLY_BYTES = 1024 * 1024;
+
+/** These serve only AWS's statistics, Lambda, or a logger that is not set. */
+const IDLE_MIDDLEWARE = ['getUserAgentMiddleware', 'recursionDetectionMiddleware', 'loggerMiddleware'];
+
+/**
+ * Sends the SDK's requests through the shared dispatcher, and so with its proxy, its authorities and a time limit.
+ * The SDK hands the same handler to the clients that fetch credentials from STS.
+ */
+function requestHandler(dispatcher: Dispatcher, timeoutMs: number) {
+  const limits = { timeoutMs, maxReplyBytes: MAX_REPLY_BYTES };
+  return {
+    async handle({ protocol, hostname, port, method, path, query, headers, body }: SdkRequest) {
+      const origin = `${protocol}//${hostname}${port ? `:${port}` : ''}`;
+      const search = stringify(query);
+      const request = { origin, path: search ? `${path}?${search}` : path, method, headers, body };
+      const reply = await exchange(dispatcher, request, limits);
+      return { response: { statusCode: reply.status, headers: reply.headers, body: reply.body } };
+    },
+  };
+}
+
+export function createClient(settings: SqsSettings, dispatcher: Dispatcher): SQSClient {
+  const endpoint = settings.endpoint ?? new URL(settings.queueUrl).origin;
+  const region = settings.region ?? regionInUrl(settings.queueUrl) ?? regionInUrl(endpoint);
+  const client = new SQSClient({
+    endpoint,
+    region: region ?? (process.env.AWS_REGION || 'us-east-1'),
+    // A copy, since the SDK writes into it.
+    credentials: settings.credentials && { ...settings.credentials },
+    requestHandler: requestHandler(dispatcher, settings.timeout),
+    maxAttempts: 1,
+    // The address says both; the SDK refuses an endpoint if the environment asks for either.
+    useFipsEndpoint: false,
+    useDualstackEndpoint: false,
+    // The signature covers the body already, so SQS refuses one that was damaged on the way.
+    md5: false,
+    cacheMiddleware: true,
+  });
+  for (const name of IDLE_MIDDLEWARE) client.middlewareStack.remove(name);
+  // Retries are the gateway's. The step keeps its name, since signing is placed by it.
+  client.middlewareStack.add((next) => next, {
+    name: 'retryMiddleware',
+    step: 'finalizeRequest',
+    priority: 'high',
+    override: true,
+  });
+  return client;
+}
