@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -211,6 +212,7 @@ describe('credentials', () => {
     );
     expect(await deliver(sink, aDelivery())).toEqual([{ status: 'delivered' }]);
     expect(proxy.seen).toEqual([`CONNECT sts.weiche.test:${aws.port}`, `CONNECT sqs.weiche.test:${aws.port}`]);
+    expect(aws.requests[1]?.headers['x-amz-content-sha256']).toBe(hash('sha256', aws.requests[1]?.body ?? ''));
     expect(aws.requests[1]?.headers.authorization).toMatch(/Credential=ASIAROLE\/\d{8}\/eu-central-1\/sqs\//);
   });
 });

@@ -1,5 +1,6 @@
 import { createServer } from 'node:http';
 import { buildApp } from 'fauxqs';
+import { SqsStore } from '../../node_modules/fauxqs/dist/sqs/sqsStore.js';
 import { listenOnLoopback } from './loopback-server.ts';
 
 export interface QueuedMessage {
@@ -12,7 +13,9 @@ export interface QueuedMessage {
 
 /** fauxqs on loopback. Its queues keep their messages through `stop` and `start`, and can be read meanwhile. */
 export async function startSqsServer() {
-  const app = buildApp({ logger: false });
+  // Without a host name of its own, fauxqs puts the address that it was called by into its queue URLs.
+  const sqsStore = Object.assign(new SqsStore(), { host: '' });
+  const app = buildApp({ logger: false, stores: { sqsStore } as any });
   await app.ready();
   let failure: string | undefined;
   const server = await listenOnLoopback(

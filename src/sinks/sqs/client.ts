@@ -15,6 +15,11 @@ interface SdkRequest {
   body?: string | Uint8Array;
 }
 
+interface JsonProtocol {
+  serializeRequest(operation: unknown, input: object, context: unknown): Promise<object>;
+  deserializeResponse(operation: unknown, context: unknown, response: { statusCode: number; body: Buffer }): unknown;
+}
+
 const MAX_REPLY_BYTES = 1024 * 1024;
 
 /** These serve only AWS's statistics, Lambda, or a logger that is not set. */
@@ -37,7 +42,23 @@ function requestHandler(dispatcher: Dispatcher, timeoutMs: number) {
   };
 }
 
+/**
+ * The SDK walks a schema to write and read JSON, character by character. The two calls made here hold only strings,
+ * flags and lists, whose wire form is plain JSON, so the native functions do. Errors are still read by the SDK.
+ */
+function applyNativeJson({ protocol }: SQSClient['config']): void {
+  const json = protocol as JsonProtocol;
+  const serialize = json.serializeRequest.bind(json);
+  const deserialize = json.deserializeResponse.bind(json);
+  json.serializeRequest = async (operation, input, context) =>
+    Object.assign(await serialize(operation, {}, context), { body: Buffer.from(JSON.stringify(input)) });
+  json.deserializeResponse = async (operation, context, response) =>
+    response.statusCode === 200 ? JSON.parse(response.body.toString()) : deserialize(operation, context, response);
+}
+
 export function createClient(settings: SqsSettings, dispatcher: Dispatcher): SQSClient {
+  // The SDK is pinned to a release that supports Node 20, so its warning about later releases does not apply.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const endpoint = settings.endpoint ?? new URL(settings.queueUrl).origin;
   const region = settings.region ?? regionInUrl(settings.queueUrl) ?? regionInUrl(endpoint);
   const client = new SQSClient({
@@ -62,5 +83,6 @@ export function createClient(settings: SqsSettings, dispatcher: Dispatcher): SQS
     priority: 'high',
     override: true,
   });
+  applyNativeJson(client.config);
   return client;
 }

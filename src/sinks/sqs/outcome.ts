@@ -4,7 +4,8 @@ import { asCode } from '../../outbound/error-code.ts';
 import type { Failure, Outcome } from '../sink.ts';
 
 /** SQS calls these the sender's fault too, but they would meet every message. */
-const QUEUE_CODES = /kms|access|auth|throttl|limit|queue(?!Service)|token|signature|MissingParameter|Unsupported/i;
+const QUEUE_CODES =
+  /kms|access|auth|throttl|limit|QueueDoesNotExist|NonExistentQueue|token|signature|MissingParameter|Unsupported/i;
 const QUEUE_WORDS = /queue type|FIFO|MessageGroupId|Deduplication|KMS/i;
 
 const MESSAGE_CODES = /BatchRequestTooLong|InvalidMessageContents/;
