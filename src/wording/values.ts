@@ -42,3 +42,8 @@ const NOUNS = {
 export function counted(count: number, noun: keyof typeof NOUNS, language: Language): string {
   return `${numberText(count, language)} ${NOUNS[noun][language][count === 1 ? 0 : 1]}`;
 }
+
+/** A list's values as printable lines; none where it is no list. */
+export function linesOf(values: unknown): string[] {
+  return Array.isArray(values) ? values.flatMap((value) => oneLine(value) ?? []) : [];
+}

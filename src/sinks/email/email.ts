@@ -7,5 +7,5 @@ export const email: SinkKind<typeof emailSettings> = {
     description: [...to, ...cc, ...bcc].map(({ address }) => address).join(', '),
     outside: true,
   }),
-  open: () => Promise.reject(new Error('the email sink is not built yet')),
+  open: async (settings, context) => (await import('./email-sink.ts')).openEmailSink(settings, context),
 };

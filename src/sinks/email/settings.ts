@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LANGUAGES } from '../../wording/language.ts';
 import { everySink } from '../sink.ts';
+import { templateSource } from '../template.ts';
 import { mailbox, mailboxes } from './addresses.ts';
 import { isMicrosoft365, smtpSettings } from './smtp-settings.ts';
 
@@ -8,7 +9,7 @@ const MICROSOFT_RATE = { max: 30, per: 60_000 };
 
 export const emailSettings = z
   .strictObject({
-    type: z.literal('email'),
+    type: z.literal('email').describe('Mail over SMTP.'),
     smtp: smtpSettings.describe('The mail server, as `smtp://user:password@host:587`, `smtps://…` or an object.'),
     from: mailbox.describe('The sender, as `weiche@example.org` or `Weiche <weiche@example.org>`.'),
     to: mailboxes.refine((all) => all.length > 0, 'needs at least one address').describe('The recipients.'),
@@ -16,9 +17,9 @@ export const emailSettings = z
     bcc: mailboxes.optional().describe('Recipients whom the others do not see.'),
     replyTo: mailbox.optional().describe('Where answers go.'),
     language: z.enum(LANGUAGES).default('de').describe('The language of the mails.'),
-    subject: z.string().optional().describe('A Liquid template in place of the subject.'),
-    text: z.string().optional().describe('A Liquid template in place of the text.'),
-    html: z.string().optional().describe('A Liquid template in place of the HTML.'),
+    subject: templateSource.optional().describe('A Liquid template in place of the subject.'),
+    text: templateSource.optional().describe('A Liquid template in place of the body, as plain text.'),
+    html: templateSource.optional().describe('A Liquid template in place of the body, as HTML.'),
     ...everySink,
   })
   .overwrite((set) => (!set.rateLimit && isMicrosoft365(set.smtp.host) ? { ...set, rateLimit: MICROSOFT_RATE } : set));

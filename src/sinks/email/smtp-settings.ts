@@ -52,10 +52,9 @@ const server = z
           'By default `required`, and `none` to loopback.',
       ),
     proxy: flag
-      .optional()
+      .default(false)
       .describe(
-        'Whether to tunnel through the HTTP proxy. By default only where `outbound.proxy` is set and TLS is used; ' +
-          'HTTPS_PROXY alone does not count.',
+        'Tunnel through the proxy of `outbound`. Most mail servers are internal, and most proxies refuse SMTP.',
       ),
   })
   .refine((set) => !(set.password && set.oauth2), 'takes `password` or `oauth2`, not both')
