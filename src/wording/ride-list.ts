@@ -31,8 +31,8 @@ const FIELDS = [
 ];
 const WHEN: Translated<string[]> = { de: ['Datum', 'Zeit'], en: ['Date', 'Time'] };
 
-// Also after a comma, where a spreadsheet that is not German would start a new cell.
-const FORMULA_START = /(^|,[ "]*)(?=[=+\-@＝＋－＠])/g;
+// Also after a separator, where a spreadsheet with other settings would start a new cell.
+const FORMULA_START = /(^|[,;][ "]*)(?=[=+\-@＝＋－＠])/g;
 // Excel would turn the line "10.1" into a date, and drop digits from "007" or from a long id.
 const TAKEN_FOR_A_NUMBER = /^(?![1-9]\d{0,10}$)\d+(?:[.,:/eE-]\d*)*$/;
 

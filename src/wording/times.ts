@@ -13,11 +13,18 @@ const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 
 const twoDigits = (value: number) => String(value).padStart(2, '0');
 
+// Finding the zone's offset is slow, and a list or a mail asks for the same few times again and again.
+const recent = new Map<string, DateTime>();
+const MOST_RECENT = 500;
+
 /** An ISO date or instant in Europe/Berlin; undefined for anything else. */
 export function timeOf(value: unknown): DateTime | undefined {
   if (typeof value !== 'string' || !/^\d{4}-\d\d-\d\d/.test(value)) return undefined;
-  const time = DateTime.fromISO(value, { zone: TIME_ZONE });
-  return time.isValid ? time : undefined;
+  const time = recent.get(value) ?? DateTime.fromISO(value, { zone: TIME_ZONE });
+  if (!time.isValid) return undefined;
+  if (recent.size >= MOST_RECENT) recent.clear();
+  recent.set(value, time);
+  return time;
 }
 
 /** "12.08.2026" */

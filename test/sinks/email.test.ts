@@ -76,7 +76,7 @@ describe('headers', () => {
     });
     await send(aDelivery({ ride: { boardingStop } }));
     const [mail] = server.mails;
-    expect(mail.subject).toBe(boardingStop.replace(/\s+/g, ' ').trim());
+    expect(mail.subject).toBe(boardingStop.replace(/\s+/g, ' ').replace('=?', '= ?').trim());
     expect(mail.recipients).toEqual([A, B]);
     expect(mail.raw).not.toContain(B);
     expect(mail.html).not.toContain('<script');

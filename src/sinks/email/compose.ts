@@ -41,7 +41,8 @@ export function mailComposer(settings: EmailSettings, context: SinkContext): (de
     return {
       messageId: idOf('mail', key),
       thread: letter.thread && idOf(...letter.thread),
-      subject: joined(' ', tags, oneLine(subject ?? letter.subject)),
+      // Mail programs would decode "=?…?=", and so show words that the payload does not hold.
+      subject: joined(' ', tags, oneLine(subject ?? letter.subject)).replaceAll('=?', '= ?'),
       ...body,
       attachment: letter.attachment,
     };

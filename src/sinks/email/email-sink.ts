@@ -13,8 +13,7 @@ const MOST_UNFINISHED = 10_000;
 // They keep out-of-office replies away (RFC 3834, and Exchange's own).
 const HEADERS = { 'Auto-Submitted': 'auto-generated', 'X-Auto-Response-Suppress': 'OOF, AutoReply' };
 
-// RFC 5321, 4.5.3.1.10: a 552 to RCPT is to be taken for "too many recipients", which passes.
-const isDeferral = ({ responseCode = 0 }: NodemailerError) => responseCode < 500 || responseCode === 552;
+const isDeferral = ({ responseCode = 0 }: NodemailerError) => responseCode < 500;
 
 const codesOf = (errors: NodemailerError[]) => `SMTP ${[...new Set(errors.map(replyCode))].join(', ')}`;
 

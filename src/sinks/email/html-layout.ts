@@ -39,7 +39,7 @@ const TONES: Record<Tone, { ink: string; paper: string }> = {
 const FONT = 'font-family:-apple-system,Segoe UI,Roboto,Helvetica,Arial,sans-serif';
 const FAINT = 'color:#59626d';
 const RULE = 'border-top:1px solid #d9dde2';
-const PRINT = html`@media print{.sheet{max-width:none!important;padding:0!important}.rides{font-size:10.5pt!important}.rides small{display:inline!important;margin-left:6pt}.rides tbody,.rides tr{break-inside:avoid}}`;
+const PRINT = html`@media print{.sheet{max-width:none!important;padding:0!important}.rides{font-size:10.5pt!important}.rides small{display:inline!important;margin-left:6pt}.rides b{white-space:nowrap}.rides tbody,.rides tr{break-inside:avoid}}`;
 
 function fact({ label, value, stressed }: Fact): Markup {
   const weight = stressed ? 'font-weight:bold;background:#fff6cc' : '';
@@ -60,7 +60,7 @@ function section({ heading, items, steps }: Section): Markup {
 
 function rideRow({ clock, stops, detail, seats, wheelchairs }: RideRow): Markup {
   const needs = wheelchairs > 0 && html`<b>♿&nbsp;${wheelchairs}</b>`;
-  return html`<tr style="${RULE}" valign="top"><td style="overflow-wrap:normal"><b>${clock}</b></td><td>${stops} <small style="display:block;${FAINT}">${detail}</small></td><td align="right">${seats}</td><td align="right">${needs}</td></tr>\n`;
+  return html`<tr style="${RULE}" valign="top"><td width="1%" style="overflow-wrap:normal"><b>${clock}</b></td><td>${stops} <small style="display:block;${FAINT}">${detail}</small></td><td align="right">${seats}</td><td align="right">${needs}</td></tr>\n`;
 }
 
 function rideTable({ columns, trips }: RideTable): Markup {

@@ -53,7 +53,7 @@ export function alarmLetter(
   const common = {
     subject: joined(' ', `${banner}: ${title}`, names && `(${names})`),
     banner,
-    headlines: [title],
+    headlines: [title, names],
     thread: ['alarm', kind, data.incident ?? event.id],
   };
   const facts = [...about, { label: labels.since, value: instantText(data.since, language) }];

@@ -1,5 +1,6 @@
 import type { WeicheEvent } from '../../../events/event.ts';
 import { FEED_EVENT_TYPES } from '../../../events/event-types.ts';
+import { valueAt } from '../../../events/json.ts';
 import { isBookingType } from '../../../events/lifecycle.ts';
 import { alarmOfType } from '../../../wording/alarms.ts';
 import { eventTypeName } from '../../../wording/event-names.ts';
@@ -61,7 +62,8 @@ function unmarkedLetter(event: WeicheEvent, language: Language): Letter {
   if (event.origin !== 'gateway') return otherLetter(event, language);
   const alarm = alarmOfType(event.type);
   if (alarm) return alarmLetter(event, alarm, language);
-  if (event.type === 'rides.listed') return rideListLetter(event, language);
+  if (event.type === 'rides.listed' && Array.isArray(valueAt(event.data, 'trips')))
+    return rideListLetter(event, language);
   return (FEED_EVENT_TYPES.some((type) => type === event.type) ? feedLetter : otherLetter)(event, language);
 }
 
