@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -177,6 +177,7 @@ describe('credentials', () => {
     onTestFinished(() => rmSync(folder, { recursive: true }));
     for (const name of Object.keys(process.env)) if (name.startsWith('AWS_')) vi.stubEnv(name, undefined);
     vi.stubEnv('AWS_EC2_METADATA_DISABLED', 'true');
+    vi.stubEnv('HOME', folder);
     vi.stubEnv('AWS_CONFIG_FILE', join(folder, 'config'));
     vi.stubEnv('AWS_SHARED_CREDENTIALS_FILE', join(folder, 'credentials'));
     return folder;
@@ -191,30 +192,51 @@ describe('credentials', () => {
     expect((await sink.probe()).detail).toContain('AWS_ACCESS_KEY_ID');
   });
 
-  test('both a role from STS and the queue are reached through the proxy, trusting the private CA', async () => {
-    const certificates = createCertificates();
-    const [aws, proxy] = await Promise.all([startHttpReceiver(certificates), startProxy()]);
-    for (const cleanUp of [certificates.remove, aws.stop, proxy.stop]) onTestFinished(cleanUp);
-    const tokenFile = join(withoutAmbientCredentials(), 'token');
-    writeFileSync(tokenFile, 'web-identity');
-    vi.stubEnv('AWS_WEB_IDENTITY_TOKEN_FILE', tokenFile);
-    vi.stubEnv('AWS_ROLE_ARN', 'arn:aws:iam::123456789012:role/weiche');
-    vi.stubEnv('AWS_ENDPOINT_URL_STS', `https://sts.weiche.test:${aws.port}`);
-    const role = `<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
-      <AccessKeyId>ASIAROLE</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>
-      </Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`;
-    aws.answer((request) => (request.headers['x-amz-target'] ? takeAll(request) : { status: 200, body: role }));
+  /** Each sets the SDK's chain up for one service, and returns that service's answer. */
+  const ROLES = {
+    sts(folder: string) {
+      writeFileSync(join(folder, 'token'), 'web-identity');
+      vi.stubEnv('AWS_WEB_IDENTITY_TOKEN_FILE', join(folder, 'token'));
+      vi.stubEnv('AWS_ROLE_ARN', 'arn:aws:iam::123456789012:role/weiche');
+      return `<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
+        <AccessKeyId>ASIAROLE</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>
+        </Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`;
+    },
+    sso(folder: string) {
+      const start = 'https://start.weiche.test';
+      const profile = `sso_start_url=${start}\nsso_region=eu-central-1\nsso_account_id=1\nsso_role_name=weiche`;
+      writeFileSync(join(folder, 'config'), `[default]\n${profile}\n`);
+      const cache = join(folder, '.aws/sso/cache');
+      const expiration = Date.now() + 86_400_000;
+      mkdirSync(cache, { recursive: true });
+      const token = { accessToken: 'signed-in', expiresAt: new Date(expiration) };
+      writeFileSync(join(cache, `${hash('sha1', start)}.json`), JSON.stringify(token));
+      const roleCredentials = { accessKeyId: 'ASIAROLE', secretAccessKey: 's', sessionToken: 't', expiration };
+      return JSON.stringify({ roleCredentials });
+    },
+  };
 
-    const queueUrl = 'https://sqs.eu-central-1.weiche.test/123456789012/dispatch';
-    const sink = await openTestSink(
-      { type: 'sqs', queueUrl, endpoint: `https://sqs.weiche.test:${aws.port}` },
-      { outbound: new Outbound({ proxy: proxy.url, ca: certificates.caPath }, '/', {}) },
-    );
-    expect(await deliver(sink, aDelivery())).toEqual([{ status: 'delivered' }]);
-    expect(proxy.seen).toEqual([`CONNECT sts.weiche.test:${aws.port}`, `CONNECT sqs.weiche.test:${aws.port}`]);
-    expect(aws.requests[1]?.headers['x-amz-content-sha256']).toBe(hash('sha256', aws.requests[1]?.body ?? ''));
-    expect(aws.requests[1]?.headers.authorization).toMatch(/Credential=ASIAROLE\/\d{8}\/eu-central-1\/sqs\//);
-  });
+  test.each(['sts', 'sso'] as const)(
+    '%s and the queue are reached with the proxy and the private CA',
+    async (service) => {
+      const certificates = createCertificates();
+      const [aws, proxy] = await Promise.all([startHttpReceiver(certificates), startProxy()]);
+      for (const cleanUp of [certificates.remove, aws.stop, proxy.stop]) onTestFinished(cleanUp);
+      const role = ROLES[service](withoutAmbientCredentials());
+      vi.stubEnv('AWS_ENDPOINT_URL', `https://role.weiche.test:${aws.port}`);
+      aws.answer((request) => (request.headers['x-amz-target'] ? takeAll(request) : { status: 200, body: role }));
+
+      const queueUrl = 'https://sqs.eu-central-1.weiche.test/123456789012/dispatch';
+      const sink = await openTestSink(
+        { type: 'sqs', queueUrl, endpoint: `https://sqs.weiche.test:${aws.port}` },
+        { outbound: new Outbound({ proxy: proxy.url, ca: certificates.caPath }, '/', {}) },
+      );
+      expect(await deliver(sink, aDelivery())).toEqual([{ status: 'delivered' }]);
+      expect(proxy.seen).toEqual([`CONNECT role.weiche.test:${aws.port}`, `CONNECT sqs.weiche.test:${aws.port}`]);
+      expect(aws.requests[1]?.headers['x-amz-content-sha256']).toBe(hash('sha256', aws.requests[1]?.body ?? ''));
+      expect(aws.requests[1]?.headers.authorization).toMatch(/Credential=ASIAROLE\/\d{8}\/eu-central-1\/sqs\//);
+    },
+  );
 });
 
 describe('settings', () => {

@@ -27,7 +27,6 @@ const IDLE_MIDDLEWARE = ['getUserAgentMiddleware', 'recursionDetectionMiddleware
 
 /**
  * Sends the SDK's requests through the shared dispatcher, and so with its proxy, its authorities and a time limit.
- * The SDK hands the same handler to the clients that fetch credentials from STS.
  */
 function requestHandler(dispatcher: Dispatcher, timeoutMs: number) {
   const limits = { timeoutMs, maxReplyBytes: MAX_REPLY_BYTES };
@@ -61,12 +60,15 @@ export function createClient(settings: SqsSettings, dispatcher: Dispatcher): SQS
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const endpoint = settings.endpoint ?? new URL(settings.queueUrl).origin;
   const region = settings.region ?? regionInUrl(settings.queueUrl) ?? regionInUrl(endpoint);
+  const transport = { requestHandler: requestHandler(dispatcher, settings.timeout) };
   const client = new SQSClient({
     endpoint,
     region: region ?? (process.env.AWS_REGION || 'us-east-1'),
     // A copy, since the SDK writes into it.
     credentials: settings.credentials && { ...settings.credentials },
-    requestHandler: requestHandler(dispatcher, settings.timeout),
+    ...transport,
+    // The credential chain is given this whole object, and builds its STS and SSO clients from `clientConfig`.
+    ...{ clientConfig: transport },
     maxAttempts: 1,
     // The address says both; the SDK refuses an endpoint if the environment asks for either.
     useFipsEndpoint: false,
