@@ -6,23 +6,30 @@ import type { RedisSettings } from './settings.ts';
 /** A replica reports every second. One that was silent for longer than this no longer holds intake up. */
 const SILENT_AFTER_S = 3;
 const WAIT_MS = 1000;
+const AFTER_FAILOVER_MS = 5000;
 
 /**
  * Says how many replicas must confirm a write. Any living replica may be promoted, so all of them must.
  * A primary that has lost its last one may be cut off and about to be replaced, so for the length of the
- * grace it confirms nothing. The grace spans a failover, while the replicas find their new primary.
+ * grace it confirms nothing. One that was just promoted is not cut off, and waits only for the others to follow.
  */
 export function replicaCounter(settings: RedisSettings, log: Logger): (primary: Redis) => Promise<number> {
-  let lastSeenAt: number | undefined;
+  let graceEndsAt: number | undefined;
+  let history: string | undefined;
   return async (primary) => {
     if (settings.waitForReplicas !== 'auto') return settings.waitForReplicas;
-    const alive = Object.values(await readInfo(primary, 'replication')).filter(
+    const info = await readInfo(primary, 'replication');
+    const alive = Object.values(info).filter(
       (replica = '') => Number(/state=online,.*lag=(\d+)/.exec(replica)?.[1]) <= SILENT_AFTER_S,
     ).length;
-    if (alive > 0) lastSeenAt = performance.now();
-    if (lastSeenAt === undefined) return 0;
-    if (performance.now() - lastSeenAt < settings.replicaGrace) return Math.max(alive, 1);
-    lastSeenAt = undefined;
+    const promoted = info.master_replid2 === history;
+    history = info.master_replid;
+    const now = performance.now();
+    if (alive > 0) graceEndsAt = now + settings.replicaGrace;
+    if (graceEndsAt === undefined) return 0;
+    if (promoted) graceEndsAt = now + Math.min(settings.replicaGrace, AFTER_FAILOVER_MS);
+    if (now < graceEndsAt) return Math.max(alive, 1);
+    graceEndsAt = undefined;
     log.warn('Redis has no replica left; events are now acknowledged once they are on the disk of the primary');
     return 0;
   };
