@@ -2,5 +2,5 @@ import { execFileSync } from 'node:child_process';
 
 /** Tests start the real command, so dist/ must match the source. */
 export default function setup() {
-  execFileSync('npm', ['run', '--silent', 'build'], { stdio: 'inherit' });
+  execFileSync(process.execPath, ['scripts/build.js'], { stdio: 'inherit' });
 }

@@ -1,0 +1,17 @@
+// Builds dist/ unless it already matches the source. Types are checked by `npm run typecheck`.
+import { chmodSync, cpSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, run, whenChanged } from './steps.js';
+
+const source = join(root, 'src');
+const dist = join(root, 'dist');
+const sourceFiles = readdirSync(source, { recursive: true })
+  .map((name) => join('src', name))
+  .filter((path) => statSync(join(root, path)).isFile());
+
+whenChanged([...sourceFiles.sort(), 'tsconfig.json', 'npm-shrinkwrap.json'], 'dist/.built-from', () => {
+  rmSync(dist, { recursive: true, force: true });
+  run(join(root, 'node_modules/.bin/tsc'), ['--noCheck']);
+  cpSync(source, dist, { recursive: true, filter: (path) => !/(\.ts|tsconfig\.json)$/.test(path) });
+  if (sourceFiles.includes('src/cli/main.ts')) chmodSync(join(dist, 'cli/main.js'), 0o755);
+});
