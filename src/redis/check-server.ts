@@ -13,7 +13,8 @@ const STRONGEST_FIRST: Persistence[] = ['always', 'everysec', 'unverified', 'non
 
 /** Whether this server keeps what it acknowledges. Throws only if it cannot be asked. */
 export async function checkServer(server: Redis, settings: RedisSettings): Promise<Verdict> {
-  const info = await readInfo(server);
+  const info = await unlessRefused(readInfo(server));
+  if (!info) return { ok: false, detail: 'refuses INFO, which Weiche needs to check it. Allow INFO for this user' };
   const unfit = whyUnfit(info, settings);
   if (unfit) return { ok: false, detail: unfit };
   const { level, finding, remedy } = await persistenceOf(server, info);
@@ -72,10 +73,15 @@ async function persistenceOf(
 }
 
 async function readSetting(server: Redis, name: string): Promise<string | undefined> {
+  return (await unlessRefused(server.config('GET', name) as Promise<string[]>))?.[1];
+}
+
+async function unlessRefused<Reply>(reply: Promise<Reply>): Promise<Reply | undefined> {
   try {
-    return ((await server.config('GET', name)) as string[])[1];
+    return await reply;
   } catch (error) {
-    if (error instanceof ReplyError) return undefined;
+    // A server that is loading or busy has not refused, and is asked again.
+    if (error instanceof ReplyError && !/^(LOADING|BUSY)/.test((error as Error).message)) return undefined;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { ConnectionOptions } from 'node:tls';
+import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import type { RedisOptions } from 'ioredis';
 import { UserError } from '../log/user-error.ts';
 import type { RedisSettings } from './settings.ts';
@@ -72,5 +72,11 @@ function tlsOptions(tls: RedisSettings['tls'], baseDir: string): ConnectionOptio
       throw new UserError(`redis.tls.${key} cannot be read: ${(error as Error).message}`, 2);
     }
   };
-  return { ca: read('ca'), cert: read('cert'), key: read('key'), servername: tls.servername };
+  const options = { ca: read('ca'), cert: read('cert'), key: read('key'), servername: tls.servername };
+  try {
+    createSecureContext(options);
+  } catch (error) {
+    throw new UserError(`redis.tls.cert and redis.tls.key are not a matching PEM pair: ${(error as Error).message}`, 2);
+  }
+  return options;
 }

@@ -64,9 +64,12 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
     return connection;
   }
 
-  const watchReplicas = async () => gate?.watch(primary());
-  // An outage is logged by the connections.
-  const watching = gate && setInterval(() => watchReplicas().catch(() => {}), 1000).unref();
+  function watchReplicas() {
+    const connection = connections.primary(control);
+    // An outage is logged by the connections.
+    return connection && gate?.watch(connection).catch(() => {});
+  }
+  const watching = gate && setInterval(watchReplicas, 1000).unref();
 
   const access: RedisAccess = {
     managed: server !== undefined,
@@ -75,7 +78,8 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
     confirmDurable: async (client) => gate?.confirm(primary(client)),
     async memory() {
       const info = await readInfo(primary(), 'memory');
-      const limitBytes = settings.memory ?? (Number(info.maxmemory) || (server && managedMemoryLimit()));
+      const limits = [settings.memory ?? (server && managedMemoryLimit()) ?? 0, Number(info.maxmemory)].filter(Boolean);
+      const limitBytes = limits.length > 0 ? Math.min(...limits) : undefined;
       return { usedBytes: Number(info.used_memory), limitBytes };
     },
     async durability() {

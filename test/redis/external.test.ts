@@ -32,6 +32,15 @@ test('refuses eviction whatever the settings', async () => {
   await expect(open({ redis: { url, persistence: 'none' } })).rejects.toThrow('maxmemory-policy noeviction');
 });
 
+test('refuses a server that it may not ask, and TLS files that it cannot use', async () => {
+  const { url } = await server('user default on nopass ~* &* +@all -info');
+  await expect(open({ redis: url })).rejects.toThrow('Allow INFO');
+  await expect(open({ redis: { url, tls: { ca: 'missing.pem' } } })).rejects.toThrow('redis.tls.ca cannot be read');
+  await expect(open({ redis: { url, tls: { cert: 'package.json', key: 'package.json' } } })).rejects.toThrow(
+    'PEM pair',
+  );
+});
+
 test('opens without Redis, and acknowledges only while the one that is there is fit', async () => {
   const redis = await server('appendfsync everysec', 'maxmemory 50mb');
   await redis.kill();

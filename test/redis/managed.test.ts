@@ -150,6 +150,7 @@ test.each([
 
 test.each([
   ['a length that points past the end', '$6\r\nmiddle', '$600\r\nmiddle'],
+  ['a garbled end of a transaction', 'middle\r\n', 'middle\r\n*1\r\n$5\r\nMULTI\r\n*1\r\n$4\r\nEXEX\r\n'],
   ['a hole', '$6\r\nmiddle', '\0'.repeat(10)],
 ])('refuses %s in the middle, and leaves the file alone', async (_, good, bad) => {
   const dataDir = await stoppedStore('first', 'middle', 'last');

@@ -8,7 +8,8 @@ import { cutTornEnd } from './torn-end.ts';
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;
-const UNREADABLE = /Bad file format|Unexpected end of file|Unknown command|Error reading the RDB|RDB (CRC|file)/i;
+const MAYBE_TORN = /Bad file format|Unexpected end of file/;
+const DAMAGED = /Unknown command|Error reading the RDB|RDB (CRC|file)/i;
 
 /** Keeps one server running in `dir` until `stop`. */
 export class Supervisor {
@@ -61,11 +62,11 @@ export class Supervisor {
     this.#server = spawnServer(this.command, this.dir, this.guard);
     if (await this.#server.ready) return;
     const cause = await this.#server.ended;
-    if (this.#stopping.signal.aborted || !UNREADABLE.test(cause)) {
+    if (this.#stopping.signal.aborted || !(MAYBE_TORN.test(cause) || DAMAGED.test(cause))) {
       throw new UserError(`The managed Redis in ${this.dir} did not start: ${cause}`);
     }
     const newest = currentLogFiles(this.dir).at(-1);
-    const bytes = newest?.endsWith('.incr.aof') ? cutTornEnd(newest) : 0;
+    const bytes = MAYBE_TORN.test(cause) && newest?.endsWith('.incr.aof') ? cutTornEnd(newest) : 0;
     if (bytes === 0) {
       throw new UserError(
         `The store in ${this.dir} is damaged, and Weiche will not cut acknowledged events out of it. ` +
