@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { oneOrMany } from '../settings/values.ts';
 import { bookbase } from './bookbase/webhook.ts';
 import { apiSettings } from './rufbusle/api-settings.ts';
+import { reconcileSettings, rideListSettings } from './rufbusle/schedule-settings.ts';
 import { rufbusle } from './rufbusle/webhook.ts';
 import type { Sender } from './sender.ts';
 
@@ -14,7 +15,13 @@ const everySource = {
 };
 
 export const sourceSettings = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('rufbusle'), ...everySource, api: apiSettings.optional() }),
+  z.strictObject({
+    type: z.literal('rufbusle'),
+    ...everySource,
+    api: apiSettings.optional().describe("RufBusle's API, for reconciliation, stop names and the timetable."),
+    reconcile: reconcileSettings,
+    rideList: rideListSettings,
+  }),
   z.strictObject({ type: z.literal('bookbase'), ...everySource }),
 ]);
 
