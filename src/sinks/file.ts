@@ -20,7 +20,7 @@ const settings = z.strictObject({
 const TIMEOUT_MS = 30_000;
 
 /** Creates nothing: `doctor` may run as another user than the gateway, which could then not open the file. */
-async function checkWritable(path: string, as: 'file' | 'folder'): Promise<void> {
+export async function checkWritable(path: string, as: 'file' | 'folder'): Promise<void> {
   const stats = await stat(path).catch((error) => (errorCode(error) === 'ENOENT' ? undefined : Promise.reject(error)));
   if (!stats) return checkWritable(dirname(path), 'folder');
   if (as === 'file' && !stats.isFile()) throw new NotARegularFile();

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { email } from './email/email.ts';
 import { file } from './file.ts';
+import { gtfs } from './gtfs/gtfs.ts';
 import { http } from './http/http.ts';
 import type { Destination, Sink, SinkContext, SinkKind } from './sink.ts';
 import { sqs } from './sqs/sqs.ts';
 
-const KINDS = [sqs, email, http, file] as const;
+const KINDS = [sqs, email, http, file, gtfs] as const;
 
 type Schemas<Kinds> = { [Index in keyof Kinds]: Kinds[Index] extends { settings: infer Schema } ? Schema : never };
 
