@@ -1,7 +1,10 @@
 import type { RideLookUp } from '../intake/build-event.ts';
 import type { FlowSettings } from '../intake/flow.ts';
+import { LocalRides } from './local-rides.ts';
 
 /** Looks rides up in what the data directory holds, without Redis or the network. */
-export async function offlineRideLookUp(_settings: FlowSettings): Promise<RideLookUp> {
-  return () => undefined;
+export async function offlineRideLookUp(settings: FlowSettings): Promise<RideLookUp> {
+  const rides = new LocalRides(settings);
+  await rides.load();
+  return (source, data) => rides.lookUp(source, data);
 }

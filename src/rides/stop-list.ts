@@ -1,0 +1,38 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+
+const stopListSchema = z.object({
+  /** The API that it came from. Another city's ids may be the same, and its names are not. */
+  api: z.string(),
+  /** A digest of the content. */
+  version: z.string(),
+  stops: z.array(z.tuple([z.string(), z.string()])),
+});
+
+/** A source's stops, as ids and names. */
+export type StopList = z.infer<typeof stopListSchema>;
+
+const fileOf = (dataDir: string, source: string) => join(dataDir, 'stops', `${source}.json`);
+
+/** The copy in the data directory, which needs no Redis. One that is missing or damaged is merely fetched again. */
+export async function readStopFile(dataDir: string, source: string): Promise<StopList | undefined> {
+  try {
+    return stopListSchema.parse(JSON.parse(await readFile(fileOf(dataDir, source), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+export async function writeStopFile(dataDir: string, source: string, list: StopList): Promise<void> {
+  const file = fileOf(dataDir, source);
+  const draft = `${file}.${randomUUID()}`;
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    await writeFile(draft, JSON.stringify(list), { flush: true });
+    await rename(draft, file);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
