@@ -12,6 +12,7 @@ import { every } from './jobs/every.ts';
 import type { Logger } from './log/logger.ts';
 import { UserError } from './log/user-error.ts';
 import { VERSION } from './settings/version.ts';
+import { refuseNewerFormat } from './store/format.ts';
 import { NODE_REPORT_MS, type NodeReport, reportNode, withdrawNode } from './store/nodes.ts';
 import { type Core, openCore } from './wiring/core.ts';
 import { Listener, readCertificate } from './wiring/listener.ts';
@@ -19,6 +20,7 @@ import { assemble, type Parts } from './wiring/parts.ts';
 import { WorkerRole } from './wiring/worker.ts';
 
 const MEMORY_CHECK_MS = 500;
+const STORE_CHECK_MS = 500;
 /** For deliveries on their way. Whatever is cut off is sent again after the next start. */
 const LONGEST_STOP_MS = 20_000;
 const LONGEST_FAREWELL_MS = 1500;
@@ -28,6 +30,8 @@ export interface GatewayOptions {
   /** Whether to open the listeners. A node that only works has them just for health checks and the dashboard. */
   listens: boolean;
   log: Logger;
+  /** It cannot go on, and should be stopped. */
+  onFatal(error: UserError): void;
 }
 
 /** What a reload cannot change. */
@@ -46,6 +50,8 @@ export class Gateway {
   #worker: WorkerRole | undefined;
   #public: Listener | undefined;
   #admin: Listener | undefined;
+  #isStoreKnown = false;
+  #isStopping = false;
   readonly #chores: (() => Promise<void>)[] = [];
   readonly #nodeId = randomUUID();
   readonly #reportRefusal;
@@ -86,15 +92,29 @@ export class Gateway {
     await this.#parts.rides.load();
     this.#adopt(this.#parts);
     if (listens) await this.#listen();
-    if (roles.includes('worker')) this.#worker = new WorkerRole(this.#parts);
 
     const node = { host: hostname(), pid: process.pid, roles, version: VERSION, startedAt: new Date().toISOString() };
     const postponed = (error: Error) => log.debug({ reason: error.message }, 'a chore was postponed');
     this.#chores.push(
       every(NODE_REPORT_MS, () => reportNode(store, this.#nodeId, node), postponed),
+      every(STORE_CHECK_MS, () => this.#workOnceStoreIsKnown(), postponed),
       every(MEMORY_CHECK_MS, () => budget.check(), postponed),
     );
-    setImmediate(() => this.#worker?.warmUp());
+  }
+
+  /** Redis may come only after the start, and no job may touch a store of a newer format. Commits see to themselves. */
+  async #workOnceStoreIsKnown(): Promise<void> {
+    if (this.#isStoreKnown) return;
+    try {
+      await refuseNewerFormat(this.core.store);
+    } catch (error) {
+      if (error instanceof UserError) this.options.onFatal(error);
+      return;
+    }
+    this.#isStoreKnown = true;
+    if (this.#isStopping || !this.options.roles.includes('worker')) return;
+    this.#worker = new WorkerRole(this.#parts);
+    await this.#worker.warmUp();
   }
 
   async #listen(): Promise<void> {
@@ -140,6 +160,7 @@ export class Gateway {
   }
 
   async stop(): Promise<void> {
+    this.#isStopping = true;
     await Promise.all([this.#public?.close(), this.#admin?.close()]);
     await this.#retire(this.#parts, this.#worker?.stop());
     const farewell = async () => {

@@ -17,12 +17,12 @@ export interface Attempt {
 }
 
 function format(sink: Sink, item: Item): unknown {
-  const { stored, newer, personal } = item.taken;
+  const { stored, newer, personal, progress } = item.taken;
   const own = decodeEvent(stored);
   if (!own) throw new Error('the event is missing from the store');
   const payload = personal ? (JSON.parse(personal) as Payload) : undefined;
   const event = outgoingEvent(own.event, item, decodeEvent(newer)?.event, payload);
-  return sink.format({ event, key: item.repeat ? `${item.eventId}_${item.repeat}` : item.eventId });
+  return sink.format({ event, key: item.repeat ? `${item.eventId}_${item.repeat}` : item.eventId, progress });
 }
 
 /** Formats and sends one batch. It accounts for every item, whatever the sink does. */
@@ -58,7 +58,7 @@ export async function attempt(sink: Sink, items: Item[]): Promise<Attempt[]> {
 const SETTLED_AS = { retry: 'parked', down: 'waiting', refused: 'dead' } as const;
 
 export function settlementOf(sink: string, { item, outcome }: Attempt): Settlement {
-  const { ref, failures, personal } = item.taken;
+  const { ref, failures, progress, personal } = item.taken;
   if (outcome.status === 'delivered') {
     const isPlain = !outcome.note && !item.repeat;
     return { ref, as: 'delivered', journal: isPlain ? undefined : { kind: 'delivered', sink, note: outcome.note } };
@@ -70,6 +70,7 @@ export function settlementOf(sink: string, { item, outcome }: Attempt): Settleme
     ref,
     as: SETTLED_AS[status],
     waitMs: atLeastRetryAfter(backoffMs(failures + 1, LONGEST_RETRY_WAIT_MS), retryAfterMs),
+    history: { failures: failures + 1, progress: (outcome.status === 'retry' && outcome.progress) || progress },
     journal: { kind: 'attempt', sink, status, reason, reply },
   };
 }

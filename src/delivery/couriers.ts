@@ -7,6 +7,9 @@ import type { Store } from '../store/store.ts';
 import { Drain } from './drain.ts';
 import { attemptLogger } from './sink-log.ts';
 
+/** So that steady traffic needs no new job for each event. */
+const LINGER_MS = 5000;
+
 export interface CourierParts {
   sinks: Readonly<Record<string, SinkSettings>>;
   sinkContext: Omit<SinkContext, 'name'>;
@@ -84,7 +87,7 @@ class Courier {
     const { name, settings, parts } = this;
     const sink = await this.open();
     if (this.#isStopped) return;
-    this.#drain = new Drain({ ...parts, name, settings, sink, logAttempt: this.#logAttempt });
+    this.#drain = new Drain({ ...parts, name, settings, sink, lingerMs: LINGER_MS, logAttempt: this.#logAttempt });
     await this.#drain.run();
   }
 

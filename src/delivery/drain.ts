@@ -16,8 +16,6 @@ import { type Item, Window } from './window.ts';
 /** Nothing is sent on a token older than this: a worker that was frozen asks first whether it has been replaced. */
 const LEASE_MS = LOCK_MS / 2;
 const RENEW_MS = 1000;
-/** An empty drain stays for this long, so that steady traffic needs no new job for each event. */
-const LINGER_MS = 5000;
 const STORE_RETRY_MS = 200;
 const LEAST_WINDOW = 100;
 
@@ -33,6 +31,8 @@ export interface DrainParts {
   sink: Sink;
   store: Store;
   committer: Committer;
+  /** How long an empty drain waits for more. */
+  lingerMs: number;
   logAttempt(attempt: Attempt): void;
 }
 
@@ -85,7 +85,7 @@ export class Drain {
       if (this.#isWindingDown && isSettled) return;
       if (reply.more && !this.#isWindingDown && this.#window.room > 0) continue;
       const isIdle = isSettled && this.#window.isEmpty;
-      const waitMs = isIdle ? LINGER_MS : Math.min(RENEW_MS, this.#limiter?.waitMs(Date.now()) || RENEW_MS);
+      const waitMs = isIdle ? this.parts.lingerMs : Math.min(RENEW_MS, this.#limiter?.waitMs(Date.now()) || RENEW_MS);
       if (!(await this.#doorbell.wait(waitMs)) && isIdle) return;
     }
   }
@@ -144,10 +144,21 @@ export class Drain {
   }
 
   async #call(items: Item[]): Promise<void> {
-    for (const tried of await attempt(this.parts.sink, items)) this.#conclude(tried);
+    for (const tried of await attempt(this.parts.sink, items)) this.#conclude(this.#unlessSuperseded(tried));
     this.#calls -= 1;
     this.#send();
     this.#doorbell.ring();
+  }
+
+  /** One recipient's full mailbox must not keep a booking's cancellation from all the others. */
+  #unlessSuperseded(tried: Attempt): Attempt {
+    const { item, outcome } = tried;
+    const isPartlyDone = outcome.status === 'retry' && outcome.progress !== undefined;
+    if (!isPartlyDone || item.taken.progress === undefined || !this.#window.hasSuccessor(item)) return tried;
+    return {
+      ...tried,
+      outcome: { status: 'delivered', note: `${outcome.reason}, and a newer message takes its place` },
+    };
   }
 
   #conclude(tried: Attempt): void {
@@ -156,7 +167,8 @@ export class Drain {
     this.#settlements.push(settlementOf(this.parts.name, tried));
     if (outcome.status === 'down') this.#breaker.down(outcome);
     else if (outcome.status === 'retry') {
-      this.#breaker.failed(outcome, item.taken.failures === 0);
+      if (outcome.progress === undefined) this.#breaker.failed(outcome, item.taken.failures === 0);
+      else this.#breaker.answered();
       this.#window.fail(item);
     } else {
       if (wasSent) this.#breaker.answered();

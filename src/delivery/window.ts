@@ -60,6 +60,10 @@ export class Window {
     return this.#ready.splice(0, count);
   }
 
+  hasSuccessor({ lane }: Item): boolean {
+    return (this.#behind.get(lane)?.length ?? 0) > 0;
+  }
+
   /** The delivery has ended for good, so its lane goes on. */
   pass({ lane }: Item): void {
     const next = this.#behind.get(lane)?.shift();

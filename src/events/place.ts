@@ -53,7 +53,10 @@ export function place(
   const order = orderAmong(known, event, state);
   const older = known.filter((mark) => mark.order <= order);
   const newer = known.slice(older.length);
-  const sequence = sequenceBetween(older.at(-1), newer[0], event);
+  // A sink may hold an event that is no longer the newest of its type.
+  const held = newer.length > 0 ? [...known, ...booking.sinks.values()].sort((a, b) => a.sequence - b.sequence) : known;
+  const [before, after] = [held.findLast((mark) => mark.order <= order), held.find((mark) => mark.order > order)];
+  const sequence = sequenceBetween(before, after, event);
   const mark: Mark = { id: event.id, type: event.type, order, sequence, state };
   const isNewestOfType = !newer.some(({ type }) => type === event.type);
   const marks = isNewestOfType ? [...older.filter(({ type }) => type !== event.type), mark, ...newer] : known;

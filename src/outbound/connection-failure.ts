@@ -1,4 +1,4 @@
-import { errorCode } from './error-code.ts';
+import { CONNECTION_LOST, errorCode } from './error-code.ts';
 
 interface ConnectionFailure {
   /** Safe for logs: a kind of failure and its code. */
@@ -18,7 +18,7 @@ const KINDS: [code: RegExp, what: string, advice: string][] = [
   [/CERT|^UNABLE_TO_/, 'the certificate is not trusted', 'If a private authority issued it, name that in outbound.ca.'],
   [/^ERR_(SSL|TLS)|^EPROTO/, 'the TLS handshake failed', 'Check that this port speaks https.'],
   [/^UND_ERR_PRX/, 'the connection to the proxy failed', 'Check outbound.proxy.'],
-  [/^(ECONNRESET|EPIPE|UND_ERR_SOCKET)/, 'the connection was lost', CHECK_THE_WAY],
+  [CONNECTION_LOST, 'the connection was lost', CHECK_THE_WAY],
 ];
 
 /** undici gives a proxy's status only in its message. */

@@ -8,3 +8,5 @@ export function errorCode(error: unknown): string {
   const { code, name } = (error ?? {}) as { code?: unknown; name?: unknown };
   return asCode(code) ?? asCode(name) ?? 'Error';
 }
+
+export const CONNECTION_LOST = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET)/;

@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici';
+import { CONNECTION_LOST, errorCode } from './error-code.ts';
 
 export interface Reply {
   status: number;
@@ -12,9 +13,11 @@ export interface Limits {
   maxReplyBytes: number;
 }
 
-/** The request went out and no answer came in time, so it may have been acted on. */
+/** The request went out and no answer came, so it may have been acted on, or be the very cause. */
 export class NoAnswer extends Error {
-  readonly code = 'ETIMEDOUT';
+  constructor(readonly code = 'ETIMEDOUT') {
+    super();
+  }
 }
 
 class NoConnection extends Error {
@@ -60,7 +63,8 @@ export function exchange(dispatcher: Dispatcher, request: Dispatcher.DispatchOpt
         if (room < 0) abandon(new Error('the reply is too long'));
       },
       onResponseEnd: () => finish(),
-      onResponseError: (_, error) => finish(error),
+      onResponseError: (_, error) =>
+        finish(running && CONNECTION_LOST.test(errorCode(error)) ? new NoAnswer(errorCode(error)) : error),
     });
   });
 }

@@ -23,7 +23,8 @@ export function planLate(
   const missed = sink.due && (!had || sink.due.sequence > had.sequence) ? sink.due : undefined;
   const handed: Handed | undefined = missed ?? had;
 
-  if (!handed || handed.order <= late.order) return { handovers: [{ ...own, overtaken: true }], handed: late };
+  if (!handed || (handed.order - late.order || handed.sequence - late.sequence) <= 0)
+    return { handovers: [{ ...own, overtaken: true }], handed: late };
 
   const takesOvertaken = sink.policy?.overtaken === 'deliver';
   if (!takesOvertaken && late.type === 'booking.created' && newest.state === 'open' && handed?.state === 'open') {

@@ -1,3 +1,4 @@
+import type { Booking } from '../events/booking.ts';
 import type { WeicheEvent } from '../events/event.ts';
 import type { RoutingRecord } from '../events/handover.ts';
 import type { Route } from './route.ts';
@@ -44,4 +45,15 @@ export function selectRoutes(
   const isLeftOver = selection.routes.length === 0;
   for (const route of candidates) if (route.otherwise) consider(route, isLeftOver);
   return selection;
+}
+
+export function followsSince(booking: Booking, route: Route, order: number): boolean {
+  return route.follow && (booking.routes.get(route.name) ?? Number.POSITIVE_INFINITY) <= order;
+}
+
+/** Notes in `booking` that these routes have sent it, as of `order`. */
+export function startFollowing(booking: Booking, routes: readonly Route[], order: number): void {
+  for (const route of routes) {
+    if (route.follow && !followsSince(booking, route, order)) booking.routes.set(route.name, order);
+  }
 }

@@ -9,6 +9,8 @@ export interface Delivery {
   event: WeicheEvent;
   /** The same for every retry. It is the event's id, except for a deliberate repeat such as a replay. ASCII. */
   key: string;
+  /** From the last attempt that got part of the way. */
+  progress?: string;
 }
 
 export interface Failure {
@@ -22,8 +24,11 @@ export interface Failure {
 export type Outcome =
   /** `note` is as safe as a reason: for example, that one of several recipients was refused. */
   | { status: 'delivered'; note?: string }
-  /** It failed, and the cause may lie with this message. Only its booking waits. */
-  | ({ status: 'retry' } & Failure)
+  /**
+   * It failed, and the cause may lie with this message. Only its booking waits.
+   * `progress`: some recipients have it, and the next attempt is given this text to go on from.
+   */
+  | ({ status: 'retry'; progress?: string } & Failure)
   /** This message will never be taken: a dead letter. */
   | ({ status: 'refused' } & Failure)
   /** No message would get through now: unreachable, throttled, wrong credentials or settings. All wait. */

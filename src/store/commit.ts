@@ -8,8 +8,8 @@ import { BOOKING_HEAD, encodeBooking, type StoredBooking } from './stored-bookin
 
 /** All of it happens, or none. */
 export interface Write {
-  /** The booking as it is to be, and how long to keep it. */
-  booking?: { next: StoredBooking; keepUntil: number };
+  /** The booking as it is to be, and how long to keep it, if that changes. */
+  booking?: { next: StoredBooking; keepUntil?: number };
   /** Where to list the booking among its source's rides. */
   ride?: { source: string; subject: string; date: string };
   /** Stored unless its id is known; then nothing else happens either. Both texts are JSON. */
@@ -18,8 +18,8 @@ export interface Write {
   duplicateOf?: string;
   /** `journal` is for the delivery of an event that was stored earlier. */
   deliveries?: { sink: string; ref: DeliveryRef; journal?: JournalEntry }[];
-  /** Dead letters that this write takes away. */
-  removeDead?: { sink: string; ref: string; journal?: JournalEntry }[];
+  /** A waiting or dead delivery that this write takes away. If it is gone already, the write is a duplicate. */
+  withdraw?: { sink: string; ref: string; journal?: JournalEntry };
   counters?: string[];
   duplicateCounters?: string[];
   /** It holds only if the booking still has the version that it was decided on. */
@@ -72,12 +72,20 @@ local function enqueue(sink, ref, entry)
   end
 end
 
-local function removeDead(sink, ref, entry)
-  if call('ZREM', deadKey(sink), ref) == 0 then return end
-  local id, dataFrom = readRef(ref)
+local function withdraw(sink, ref, entry)
+  local id, dataFrom, lane = readRef(ref)
+  if call('ZREM', parkedKey(sink), ref) == 1 then
+    local refs = parkedLaneKey(sink .. ':' .. lane)
+    call('SREM', refs, ref)
+    if call('EXISTS', refs) == 0 then call('ZREM', retriesKey(sink), lane) end
+  elseif call('ZREM', deadKey(sink), ref) + call('ZREM', outboxKey(sink), ref) == 0 then
+    return false
+  end
+  call('HDEL', failuresKey(sink), ref)
   pin(id, dataFrom, -1)
   call('HSET', trailKey(id), sink, 'skipped ' .. now)
   if entry then journal(id, entry) end
+  return true
 end
 
 local function duplicate(write, id)
@@ -90,10 +98,10 @@ local function apply(write)
   if write.id and call('EXISTS', eventKey(write.id)) == 1 then return duplicate(write, write.id) end
   if write.lane and (brokenLanes[write.lane] or readBookingHead(write.lane) ~= write.version) then return 'conflict' end
   if write.duplicateOf then return duplicate(write, write.duplicateOf) end
-  if write.booking then call('SET', bookingKey(write.lane), now .. ' ' .. ARGV[write.booking], 'PXAT', write.keepUntil) end
+  if write.withdraw and not withdraw(unpack(write.withdraw)) then return 'duplicate' end
+  if write.booking then call('SET', bookingKey(write.lane), now .. ' ' .. ARGV[write.booking], unpack(write.keepUntil and { 'PXAT', write.keepUntil } or { 'KEEPTTL' })) end
   if write.ride then call('ZADD', ridesKey(write.ride[1]), write.ride[2], write.ride[3]) end
   if write.id then storeEvent(write) end
-  for _, dead in ipairs(write.removeDead or {}) do removeDead(unpack(dead)) end
   for _, delivery in ipairs(write.deliveries or {}) do enqueue(unpack(delivery)) end
   for _, counter in ipairs(write.counters or {}) do count(counter) end
   return 'written'
@@ -135,7 +143,7 @@ export async function commit(store: Store, writes: Write[]): Promise<WriteResult
     tags: write.event?.tags,
     duplicateOf: write.duplicateOf,
     deliveries: write.deliveries?.map(({ sink, ref, journal }) => row(sink, encodeRef(ref), journal)),
-    removeDead: write.removeDead?.map(({ sink, ref, journal }) => row(sink, ref, journal)),
+    withdraw: write.withdraw && row(write.withdraw.sink, write.withdraw.ref, write.withdraw.journal),
     counters: write.counters,
     duplicateCounters: write.duplicateCounters,
   }));

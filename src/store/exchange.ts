@@ -4,11 +4,18 @@ import { JOURNALING, type JournalEntry } from './journal.ts';
 import { script } from './script.ts';
 import type { Store } from './store.ts';
 
+export interface History {
+  failures: number;
+  progress?: string;
+}
+
 export interface Settlement {
   ref: string;
   /** `parked`: its lane waits `waitMs`. `waiting`: it stays where it is, since the whole sink is down. */
   as: 'delivered' | 'skipped' | 'dead' | 'parked' | 'waiting';
   waitMs?: number;
+  /** Kept with a parked delivery until it is taken again. */
+  history?: History;
   journal?: JournalEntry;
 }
 
@@ -35,9 +42,8 @@ export interface ExchangeRequest {
   freshFirst: boolean;
 }
 
-export interface Taken {
+export interface Taken extends History {
   ref: string;
-  failures: number;
   stored: string | null;
   /** The event named by the ref's `dataFrom`. */
   newer: string | null;
@@ -78,7 +84,7 @@ local function park(ref, lane, position)
 end
 
 -- A settlement can come twice, when the reply to the first was lost. It then finds its delivery gone.
-local function settle(ref, as, waitMs, entry)
+local function settle(ref, as, entry, waitMs, history)
   local id, dataFrom, lane = readRef(ref)
   if as == 'parked' or as == 'waiting' then
     local position = call('ZSCORE', outbox, ref)
@@ -87,7 +93,7 @@ local function settle(ref, as, waitMs, entry)
     if as == 'parked' then
       park(ref, lane, position)
       call('ZADD', retries, now + waitMs, lane)
-      call('HINCRBY', failures, ref, 1)
+      call('HSET', failures, ref, history)
     end
   else
     if call('ZREM', outbox, ref) == 0 then return end
@@ -96,7 +102,7 @@ local function settle(ref, as, waitMs, entry)
     if anyFailures then call('HDEL', failures, ref) end
     if as == 'dead' then call('ZADD', deadKey(sink), now, ref) else pin(id, dataFrom, -1) end
   end
-  if entry then journal(id, entry) end
+  if entry ~= '' then journal(id, entry) end
 end
 
 local function releaseDueLanes()
@@ -161,17 +167,18 @@ type Reply = [ExchangeReply['status'], number, string, number, Text, number, Row
  * Being one step, it can never hand out a delivery whose lane the same drain has just reported as failed.
  */
 export async function exchange(store: Store, request: ExchangeRequest): Promise<ExchangeReply> {
-  const settlements = request.settlements.map(({ ref, as, waitMs = 0, journal }) =>
-    journal ? [ref, as, Math.ceil(waitMs), JSON.stringify(journal)] : [ref, as, Math.ceil(waitMs)],
-  );
+  const settlements = request.settlements.map(({ ref, as, journal, waitMs = 0, history }) => {
+    const row = [ref, as, journal ? JSON.stringify(journal) : ''];
+    return as === 'parked' ? [...row, Math.ceil(waitMs), JSON.stringify(history)] : row;
+  });
   const [status, token, cursor, rewinds, memory, more, rows] = await store.run<Reply>(exchangeScript, {
     ...request,
     restMs: request.restMs && Math.ceil(request.restMs),
     settlements,
   });
-  const taken = rows.map(([ref, failures, stored, newer, personal]) => ({
+  const taken = rows.map(([ref, history, stored, newer, personal]) => ({
     ref,
-    failures: Number(failures),
+    ...(history ? (JSON.parse(history) as History) : { failures: 0 }),
     stored,
     newer,
     personal,

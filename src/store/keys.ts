@@ -37,7 +37,7 @@ export const KEYS = {
   parked: 'parked:',
   /** Set by `<sink>:<lane>`: that lane's share of the parked deliveries. */
   parkedLane: 'lane:',
-  /** Hash by sink: how often each waiting delivery has failed. */
+  /** Hash by sink: for each waiting delivery that has failed, how often, and how far it got. */
   failures: 'failures:',
   /** Sorted set by sink: dead letters, by time. */
   dead: 'dead:',

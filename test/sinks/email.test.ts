@@ -109,11 +109,13 @@ describe('refusals', () => {
     const replies = { [B]: '451 4.2.0 later', [C]: '550 5.1.1 unknown' };
     server.refuse.recipient = (address) => replies[address];
     const delivery = aDelivery();
-    expect(await send(delivery)).toMatchObject({ status: 'retry', reason: expect.stringContaining('deferred 1 of 3') });
-    expect(await send(delivery)).toMatchObject({ status: 'retry' });
+    const first = await send(delivery);
+    expect(first).toMatchObject({ status: 'retry', reason: expect.stringContaining('deferred 1 of 3') });
+    const second = await send({ ...delivery, progress: first.progress });
+    expect(second).toMatchObject({ status: 'retry' });
     delete replies[B];
     const note = 'the mail server refused 1 of 3 recipients (SMTP 550 5.1.1)';
-    expect(await send(delivery)).toEqual({ status: 'delivered', note });
+    expect(await send({ ...delivery, progress: second.progress })).toEqual({ status: 'delivered', note });
     expect(server.mails.map((mail) => mail.recipients)).toEqual([[A], [B]]);
     expect(await send()).toEqual({ status: 'delivered', note });
   });

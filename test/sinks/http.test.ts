@@ -103,6 +103,15 @@ describe('the answer', () => {
     expect(await deliver(sink, aDelivery())).toEqual([{ status: 'retry', reason: 'no answer in time (ETIMEDOUT)' }]);
   });
 
+  test('a receiver that hangs up on a message is not down for all others', async () => {
+    const { receiver, sink } = await setUp();
+    receiver.answer((_, response) => {
+      response.destroy();
+      return 'hang';
+    });
+    expect(await deliver(sink, aDelivery())).toMatchObject([{ status: 'retry' }]);
+  });
+
   test('a reply without end is cut off, and its status counts', async () => {
     const { receiver, sink } = await setUp({ timeout: '1h' });
     receiver.answer((_, response) => {

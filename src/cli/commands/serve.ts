@@ -16,7 +16,11 @@ function logWarnings(config: Config, log: Logger): void {
 
 export async function serve(options: ServeOptions): Promise<void> {
   // Signals are caught from the first moment, so that none ends the process while it has a Redis half started.
-  const stopSignal = new Promise<string>((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  let end = (_cause: string | Error) => {};
+  const ending = new Promise<string | Error>((resolve) => {
+    end = resolve;
+  });
+  process.on('SIGTERM', end).on('SIGINT', end);
   let reload = async () => {};
   let markStarted = () => {};
   let reloading = new Promise<void>((resolve) => {
@@ -31,7 +35,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   logWarnings(config, log);
   const roles = options.role ? [options.role] : (['receiver', 'worker'] as const);
   const listens = options.role !== 'worker' || options.listen === true;
-  const gateway = await Gateway.start(config, { roles: [...roles], listens, log });
+  const gateway = await Gateway.start(config, { roles: [...roles], listens, log, onFatal: end });
 
   const { urls } = gateway;
   log.info({ roles, url: urls.public, dashboard: urls.admin }, 'Weiche is ready');
@@ -51,10 +55,12 @@ export async function serve(options: ServeOptions): Promise<void> {
   };
   markStarted();
 
-  log.info({ signal: await stopSignal }, 'stopping');
+  const cause = await ending;
+  log.info({ signal: cause instanceof Error ? undefined : cause }, 'stopping');
   reload = async () => {};
   await reloading;
   await gateway.stop();
   log.info('stopped');
   await new Promise((resolve) => log.flush(resolve));
+  if (cause instanceof Error) throw cause;
 }

@@ -8,43 +8,43 @@ import { remedy, replyCode, smtpFailure } from './smtp-failure.ts';
 import { MOST_CONNECTIONS, openTransport, serverAddress } from './transport.ts';
 
 const SEND_TIMEOUT_MS = 45_000;
-const MOST_UNFINISHED = 10_000;
 
 // They keep out-of-office replies away (RFC 3834, and Exchange's own).
 const HEADERS = { 'Auto-Submitted': 'auto-generated', 'X-Auto-Response-Suppress': 'OOF, AutoReply' };
 
 const isDeferral = ({ responseCode = 0 }: NodemailerError) => responseCode < 500;
 
-const codesOf = (errors: NodemailerError[]) => `SMTP ${[...new Set(errors.map(replyCode))].join(', ')}`;
-
-/** A mail that some recipients have and others were told to wait for. */
-interface Unfinished {
+/** How far a mail has got that some recipients have and others were told to wait for. */
+interface Progress {
   waiting: string[];
-  refusals: NodemailerError[];
+  /** The reply code for each recipient refused for good. */
+  refusals: (string | undefined)[];
 }
 
-export function openEmailSink(settings: EmailSettings, context: SinkContext): Sink<Mail> {
+type Outgoing = Mail & { progress?: Progress };
+
+export function openEmailSink(settings: EmailSettings, context: SinkContext): Sink<Outgoing> {
   const { smtp, from, to, cc, bcc, replyTo } = settings;
   const tokens = smtp.oauth2 && new AccessTokens(smtp.oauth2, context);
   const transport = openTransport(smtp, context.outbound, tokens);
   const everyone = [...new Set([...to, ...(cc ?? []), ...(bcc ?? [])].map(({ address }) => address))];
-  // By Message-ID. What is forgotten here goes to everyone again: a copy for some, but a loss for none.
-  const unfinished = new Map<string, Unfinished>();
+  const compose = mailComposer(settings, context);
 
   /** Some recipients have the mail; `rejections` are the answers to the others. */
-  function settle(messageId: string, rejections: NodemailerError[]): Outcome {
+  function settle(rejections: NodemailerError[], before: Progress | undefined): Outcome {
     const deferrals = rejections.filter(isDeferral);
-    const refusals = [...(unfinished.get(messageId)?.refusals ?? []), ...rejections.filter((one) => !isDeferral(one))];
-    const share = (some: NodemailerError[]) => `${some.length} of ${everyone.length} recipients (${codesOf(some)})`;
-    unfinished.delete(messageId);
-    if (deferrals.length === 0)
+    const refusals = [...(before?.refusals ?? []), ...rejections.filter((one) => !isDeferral(one)).map(replyCode)];
+    const share = (codes: Progress['refusals']) =>
+      `${codes.length} of ${everyone.length} recipients (SMTP ${[...new Set(codes)].join(', ')})`;
+    if (deferrals.length === 0) {
       return {
         status: 'delivered',
         note: refusals.length > 0 ? `the mail server refused ${share(refusals)}` : undefined,
       };
-    unfinished.set(messageId, { waiting: deferrals.flatMap(({ recipient }) => recipient ?? []), refusals });
-    if (unfinished.size > MOST_UNFINISHED) unfinished.delete(unfinished.keys().next().value as string);
-    return { status: 'retry', reason: `the mail server deferred ${share(deferrals)}`, reply: deferrals[0]?.response };
+    }
+    const progress: Progress = { waiting: deferrals.flatMap(({ recipient }) => recipient ?? []), refusals };
+    const reason = `the mail server deferred ${share(deferrals.map(replyCode))}`;
+    return { status: 'retry', reason, reply: deferrals[0]?.response, progress: JSON.stringify(progress) };
   }
 
   function failureOf(error: NodemailerError) {
@@ -52,8 +52,9 @@ export function openEmailSink(settings: EmailSettings, context: SinkContext): Si
     return smtpFailure(error);
   }
 
-  async function sendOne({ messageId, thread, attachment, ...content }: Mail): Promise<Outcome> {
-    const recipients = unfinished.get(messageId)?.waiting ?? everyone;
+  async function sendOne({ messageId, thread, attachment, progress, ...content }: Outgoing): Promise<Outcome> {
+    const recipients = progress?.waiting.filter((address) => everyone.includes(address)) ?? everyone;
+    if (recipients.length === 0) return settle([], progress);
     try {
       const { rejectedErrors = [] } = await transport.sendMail({
         ...content,
@@ -64,20 +65,18 @@ export function openEmailSink(settings: EmailSettings, context: SinkContext): Si
         attachments: attachment && [{ ...attachment, contentTransferEncoding: 'base64' }],
         signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
       });
-      return settle(messageId, rejectedErrors);
+      return settle(rejectedErrors, progress);
     } catch (thrown) {
       const error = thrown as NodemailerError;
       // That the rest of a mail's recipients is turned away says nothing about the sink.
-      return unfinished.has(messageId) && error.rejectedErrors
-        ? settle(messageId, error.rejectedErrors)
-        : failureOf(error);
+      return progress && error.rejectedErrors ? settle(error.rejectedErrors, progress) : failureOf(error);
     }
   }
 
   return {
     batchSize: 1,
     concurrency: MOST_CONNECTIONS,
-    format: mailComposer(settings, context),
+    format: (delivery) => ({ ...compose(delivery), progress: delivery.progress && JSON.parse(delivery.progress) }),
     preview: ({ subject, text, html, attachment }) =>
       joined(
         '\n',

@@ -1,0 +1,141 @@
+import { z } from 'zod';
+import { UserError } from '../../log/user-error.ts';
+import { ReplayRun, type Step } from '../../replay/replay-run.ts';
+import { currentSteps, type Scope, storedEventSteps, withdrawalSteps } from '../../replay/steps.ts';
+import { typeMatcher } from '../../routing/event-patterns.ts';
+import { unknownName } from '../../settings/unknown-name.ts';
+import { oneOrMany } from '../../settings/values.ts';
+import { readSinkStates } from '../../store/sink-states.ts';
+import { readEvents } from '../../store/stored-event.ts';
+import type { Parts } from '../../wiring/parts.ts';
+import { type Caller, type Operation, operation } from '../operation.ts';
+
+const instant = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
+
+const narrowing = z.strictObject({
+  event: oneOrMany(z.string()).optional().describe('Only these events, by id.'),
+  booking: z.string().optional().describe('Only this booking.'),
+  source: z.string().optional().describe('Only from this source.'),
+  type: z.string().optional().describe('Only this type; `*` stands for any text.'),
+  since: instant.optional().describe('Only what arrived at this time or later.'),
+  until: instant.optional().describe('Only what arrived at this time or earlier.'),
+  sink: z.string().optional().describe('Only for this sink.'),
+  dryRun: z.boolean().default(false).describe('Count, and change nothing.'),
+});
+
+type Narrowing = z.output<typeof narrowing>;
+
+const counts = { queued: z.int(), skipped: z.int().describe('The sink has a newer state.'), dismissed: z.int() };
+const report = z.object({ dryRun: z.boolean(), ...counts, sinks: z.array(z.object({ sink: z.string(), ...counts })) });
+
+export type ReplayReport = z.output<typeof report>;
+
+function refuseUnknown(what: string, given: string | undefined, names: string[]): void {
+  if (given !== undefined && !names.includes(given)) throw unknownName(what, given, names);
+}
+
+async function scopeOf({ store, rules, settings }: Parts, input: Narrowing): Promise<Scope> {
+  const { source, booking, since, until, sink } = input;
+  refuseUnknown('source', source, Object.keys(settings.sources));
+  for (const [index, stored] of (await readEvents(store, input.event ?? [])).entries()) {
+    const id = JSON.stringify(input.event?.[index]);
+    if (!stored) throw new UserError(`There is no event ${id} in the store; it may be past its retention.`, 2);
+    if (stored.quarantined) throw new UserError(`${id} is a quarantined body, and no event that could be sent.`, 2);
+  }
+  const matcher = input.type === undefined ? undefined : typeMatcher([input.type]);
+  const takesType = matcher && ((type: string) => matcher.test(type));
+  const filter = { ids: input.event && new Set(input.event), source, booking, since, until, takesType };
+  return { store, rules, filter, wants: (name) => (sink ? name === sink : Object.hasOwn(settings.sinks, name)) };
+}
+
+async function carryOut(
+  parts: Parts,
+  walks: AsyncIterable<Step[]>[],
+  dryRun: boolean,
+  caller: Caller,
+): Promise<ReplayReport> {
+  let reportedAt = Date.now();
+  const run = new ReplayRun(parts, dryRun, (done) => {
+    if (Date.now() - reportedAt < 1000) return;
+    reportedAt = Date.now();
+    caller.onProgress?.(`${done} deliveries so far`);
+  });
+  for (const walk of walks) for await (const steps of walk) await run.take(steps);
+  const sinks = run.tallies;
+  const total = (count: keyof typeof counts) => sinks.reduce((sum, tally) => sum + tally[count], 0);
+  return { dryRun, queued: total('queued'), skipped: total('skipped'), dismissed: total('dismissed'), sinks };
+}
+
+export const replay = operation({
+  method: 'POST',
+  path: '/replay',
+  summary: "Send again: dead letters, stored events through today's routes, or upcoming bookings as they now stand",
+  input: narrowing.extend({
+    dead: z.boolean().default(false).describe('Take dead letters, each to its own sink.'),
+    current: z.boolean().default(false).describe("Take every upcoming booking's present state."),
+  }),
+  output: report,
+  async run(parts, input, caller) {
+    const { dead, current, event, booking, since, until, type } = input;
+    const sinks = Object.keys(parts.settings.sinks);
+    refuseUnknown('sink', input.sink, sinks);
+    if (current && (dead || [event, since, until, type].some((given) => given !== undefined))) {
+      throw new UserError('`current` can be narrowed only by sink, source and booking.', 2);
+    }
+    if (!dead && !current && [event, booking, since, until].every((given) => given === undefined)) {
+      throw new UserError('Say what to send again: --dead, --event, --booking, --since, --until or --current.', 2);
+    }
+    const scope = await scopeOf(parts, input);
+    const deadLetters = () =>
+      sinks.filter(scope.wants).map((sink) => withdrawalSteps(scope, { from: sink, kinds: ['dead'], to: sink }));
+    const sources = input.source ? [input.source] : Object.keys(parts.settings.sources);
+    const walks = dead ? deadLetters() : [current ? currentSteps(scope, sources) : storedEventSteps(scope)];
+    return carryOut(parts, walks, input.dryRun, caller);
+  },
+});
+
+export const dismiss = operation({
+  method: 'POST',
+  path: '/dead-letters/dismiss',
+  summary: 'Give dead letters up for good',
+  input: narrowing,
+  output: report,
+  async run(parts, input, caller) {
+    const known = [...(await readSinkStates(parts.store)).keys()];
+    refuseUnknown('sink', input.sink, [...new Set([...Object.keys(parts.settings.sinks), ...known])]);
+    const scope = await scopeOf(parts, input);
+    const sinks = input.sink ? [input.sink] : known;
+    const walks = sinks.map((from) => withdrawalSteps(scope, { from, kinds: ['dead'], to: undefined }));
+    return carryOut(parts, walks, input.dryRun, caller);
+  },
+});
+
+export const move = operation({
+  method: 'POST',
+  path: '/sinks/:from/move',
+  summary: "Hand a removed or renamed sink's waiting and dead deliveries to another, or dismiss them",
+  input: narrowing.extend({
+    from: z.string().describe('The sink that is no longer configured.'),
+    sink: z.string().optional().describe('The sink that takes them.'),
+    dismiss: z.boolean().default(false).describe('Give them up, in place of naming a sink.'),
+  }),
+  output: report,
+  async run(parts, input, caller) {
+    const { from, sink: to } = input;
+    const sinks = Object.keys(parts.settings.sinks);
+    if (sinks.includes(from))
+      throw new UserError(`The sink "${from}" is still configured, and sends its own deliveries.`, 2);
+    refuseUnknown(
+      'removed sink',
+      from,
+      [...(await readSinkStates(parts.store)).keys()].filter((name) => !sinks.includes(name)),
+    );
+    refuseUnknown('sink', to, sinks);
+    if ((to === undefined) !== input.dismiss)
+      throw new UserError('Either name the sink that takes them, or dismiss them.', 2);
+    const walk = withdrawalSteps(await scopeOf(parts, input), { from, kinds: ['dead', 'parked', 'outbox'], to });
+    return carryOut(parts, [walk], input.dryRun, caller);
+  },
+});
+
+export const replayOperations: Operation[] = [replay, dismiss, move];

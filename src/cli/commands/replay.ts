@@ -1,0 +1,47 @@
+import { dismiss, move, type ReplayReport, replay } from '../../admin/operations/replay.ts';
+import { UserError } from '../../log/user-error.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { runOperation } from '../run-operation.ts';
+import { printTable } from '../table.ts';
+import { print } from '../terminal.ts';
+
+interface ReplayOptions extends ConfigOption, JsonOption {
+  dead?: boolean;
+  current?: boolean;
+  dismiss?: boolean;
+  fromSink?: string;
+  event?: string[];
+  booking?: string;
+  since?: string;
+  until?: string;
+  sink?: string;
+  source?: string;
+  type?: string;
+  dryRun?: boolean;
+}
+
+function show({ dryRun, sinks, queued, skipped }: ReplayReport): void {
+  if (sinks.length === 0) {
+    print('Nothing matches.');
+    return;
+  }
+  printTable(
+    ['SINK', 'QUEUED', 'SKIPPED', 'DISMISSED'],
+    sinks.map((row) => [row.sink, row.queued, row.skipped, row.dismissed]),
+  );
+  if (skipped > 0) print('\nSkipped: a newer event of the booking stands in its place.');
+  if (dryRun) print('\nThis was a dry run: nothing has changed.');
+  else if (queued > 0) print('\nThe gateway sends them now; `weiche status` shows the progress.');
+}
+
+export async function replayCommand(options: ReplayOptions): Promise<void> {
+  const { dead, current, fromSink, event, booking, sink, source, type, dryRun, since, until } = options;
+  const narrowing = { event, booking, sink, source, type, dryRun, since, until };
+  if (fromSink !== undefined) {
+    if (dead || current) throw new UserError('--from-sink goes with neither --dead nor --current.', 2);
+    await runOperation(move, { ...narrowing, from: fromSink, dismiss: options.dismiss }, options, show);
+  } else if (options.dismiss) {
+    if (!dead || current) throw new UserError('--dismiss needs --dead or --from-sink.', 2);
+    await runOperation(dismiss, narrowing, options, show);
+  } else await runOperation(replay, { ...narrowing, dead, current }, options, show);
+}

@@ -1,0 +1,119 @@
+import { type Booking, type Mark, newestOf, orderOf } from '../events/booking.ts';
+import type { WeicheEvent } from '../events/event.ts';
+import type { Handover } from '../events/handover.ts';
+import { planLate } from './plan-late.ts';
+import { followsSince, selectRoutes, startFollowing } from './plan-routes.ts';
+import type { Rules } from './plan-rules.ts';
+
+export interface ReplayPlan {
+  handovers: Handover[];
+  /** The sinks that were meant, but have or would get something newer. */
+  skipped: string[];
+  booking: Booking;
+}
+
+export interface ReplayScope {
+  rules: Rules;
+  /** The booking's newest event of each type, by id, as far as they are retained. */
+  events: ReadonlyMap<string, WeicheEvent>;
+  wants(sink: string): boolean;
+  /** Whether this replay will still come to that event by itself. */
+  comesLater(event: WeicheEvent): boolean;
+}
+
+function markOf(event: WeicheEvent, booking: Booking): Mark {
+  const { id, type, state = 'open', sequence = 0 } = event;
+  return booking.marks.find((mark) => mark.id === id) ?? { id, type, order: orderOf(event), sequence, state };
+}
+
+function copyOf({ marks, routes, sinks }: Booking): Booking {
+  return { marks, routes: new Map(routes), sinks: new Map(sinks) };
+}
+
+function routeAgain(event: WeicheEvent, order: number, booking: Booking, rules: Rules) {
+  return selectRoutes(event, rules.routesFor(event), (route) => followsSince(booking, route, order));
+}
+
+/** An event that is sent again is a late event like any other, unless it is still its booking's newest. */
+function handOver(event: WeicheEvent, plan: ReplayPlan, sink: string, rules: Rules, due?: Mark): Handover[] {
+  const { booking } = plan;
+  const mark = markOf(event, booking);
+  const newest = newestOf(booking) ?? mark;
+  let handovers: Handover[] = [{ sink, eventId: event.id }];
+  if (event.state ? newest.id !== event.id : newest.order > mark.order) {
+    const late = planLate(mark, booking, { name: sink, policy: rules.sinks[sink], due });
+    handovers = late.handovers;
+    if (event.state && late.handed) booking.sinks.set(sink, late.handed);
+  } else if (event.state) booking.sinks.set(sink, mark);
+  if (!handovers.some(({ eventId }) => eventId === event.id)) plan.skipped.push(sink);
+  return handovers;
+}
+
+/** For a dead letter or a stranded delivery, whose sink was settled long ago. */
+export function planResend(event: WeicheEvent, before: Booking, rules: Rules, sink: string): ReplayPlan {
+  const plan: ReplayPlan = { handovers: [], skipped: [], booking: copyOf(before) };
+  plan.handovers = handOver(event, plan, sink, rules);
+  return plan;
+}
+
+/** Sends a stored event through today's routes. */
+export function planReplay(event: WeicheEvent, before: Booking, scope: ReplayScope): ReplayPlan {
+  const { rules, events } = scope;
+  const plan: ReplayPlan = { handovers: [], skipped: [], booking: copyOf(before) };
+  const { booking } = plan;
+  const mark = markOf(event, booking);
+  const selection = routeAgain(event, mark.order, booking, rules);
+  const routes = selection.routes.filter(({ to }) => to.some(scope.wants));
+  if (event.state) startFollowing(booking, routes, mark.order);
+
+  const newer = booking.marks.filter((other) => event.state && other.sequence > mark.sequence);
+  const reached = newer.flatMap((later) => {
+    const laterEvent = events.get(later.id);
+    return laterEvent ? [{ later, laterEvent, sinks: routeAgain(laterEvent, later.order, booking, rules).sinks }] : [];
+  });
+  for (const [sink, { followed }] of selection.sinks) {
+    if (!scope.wants(sink)) continue;
+    const due = reached.findLast(({ sinks }) => sinks.has(sink));
+    const had = booking.sinks.get(sink);
+    let handovers = handOver(event, plan, sink, rules, due?.later);
+    if (due && scope.comesLater(due.laterEvent) && handovers.some(({ eventId }) => eventId === due.later.id)) {
+      handovers = handovers.filter(({ eventId }) => eventId === event.id);
+      if (had) booking.sinks.set(sink, had);
+      else booking.sinks.delete(sink);
+    }
+    plan.handovers.push(...handovers.map((handover) => (followed ? { ...handover, followed } : handover)));
+  }
+  return plan;
+}
+
+/**
+ * A booking's present state through today's routes. An open one goes out as `booking.created` with its newest data
+ * to the sinks that take that, since a consumer that starts empty needs it; all others get the newest event.
+ */
+export function planCurrent(before: Booking, scope: Omit<ReplayScope, 'comesLater'>): ReplayPlan {
+  const plan: ReplayPlan = { handovers: [], skipped: [], booking: copyOf(before) };
+  const { booking } = plan;
+  const newest = newestOf(booking);
+  const present = newest && scope.events.get(newest.id);
+  if (!newest || !present) return plan;
+  const created = booking.marks.find(({ id, type }) => type === 'booking.created' && scope.events.has(id));
+  const marks = created && created !== newest && newest.state === 'open' ? [created, newest] : [newest];
+
+  const served = new Set<string>();
+  for (const { id, type } of marks) {
+    const dataFrom = id === newest.id ? undefined : newest.id;
+    const selection = routeAgain({ ...present, type }, newest.order, booking, scope.rules);
+    startFollowing(
+      booking,
+      selection.routes.filter(({ to }) => to.some(scope.wants)),
+      newest.order,
+    );
+    for (const [sink, { followed }] of selection.sinks) {
+      if (!scope.wants(sink) || served.has(sink)) continue;
+      served.add(sink);
+      plan.handovers.push({ sink, eventId: id, dataFrom, followed: followed || undefined });
+      booking.sinks.set(sink, dataFrom ? { ...newest, id, type, dataFrom } : newest);
+    }
+  }
+  return plan;
+}

@@ -1,0 +1,35 @@
+import { type DeliveryRef, decodeRef } from './delivery-ref.ts';
+import type { Store } from './store.ts';
+
+const STEP = 250;
+
+/** The ids of the events that arrived in a span of time, oldest first, in steps. Later arrivals are not included. */
+export async function* walkLog(store: Store, since = 0, until = Number.POSITIVE_INFINITY): AsyncGenerator<string[]> {
+  const end = `0-${(await store.redis.hget(store.key('meta'), 'logged')) ?? 0}`;
+  for (let after = '0-0'; after !== end; ) {
+    const entries = await store.redis.xrange(store.key('log'), `(${after}`, end, 'COUNT', STEP);
+    const within = entries.filter(([, [, , , at]]) => Number(at) >= since && Number(at) <= until);
+    if (within.length > 0) yield within.map(([, [, id]]) => id as string);
+    after = entries.at(-1)?.[0] ?? end;
+  }
+}
+
+export interface ListedDelivery extends DeliveryRef {
+  /** As it is stored. */
+  text: string;
+}
+
+/**
+ * A sink's deliveries of one kind, oldest first, in steps. The list is taken at the start, so that what is put back
+ * meanwhile, such as a replay that is refused again, is not met twice.
+ */
+export async function* walkDeliveries(
+  store: Store,
+  sink: string,
+  kind: 'dead' | 'parked' | 'outbox',
+): AsyncGenerator<ListedDelivery[]> {
+  const texts = await store.redis.zrange(store.key(kind, sink), '0', '-1');
+  for (let start = 0; start < texts.length; start += STEP) {
+    yield texts.slice(start, start + STEP).map((text) => ({ ...decodeRef(text), text }));
+  }
+}
