@@ -1,14 +1,41 @@
 import type { Context } from 'koa';
+import type { FeedState } from '../gtfs/feed-state.ts';
 import type { Flow, FlowParts } from '../intake/flow.ts';
+import { Errands } from '../jobs/errands.ts';
+import { every } from '../jobs/every.ts';
+import type { Schedule } from '../jobs/jobs.ts';
+import { UserError } from '../log/user-error.ts';
+import { unknownName } from '../settings/unknown-name.ts';
+import { isFetchDue, isUpkeepDue, QUIET_MS } from './due.ts';
 import { type Feed, type FeedSettings, feedNamed, feedsIn } from './feed.ts';
+import type { FeedErrand } from './feed-job.ts';
 import { FeedRecords } from './records.ts';
-import { describeState, type FeedStatus } from './status.ts';
+import { serveFeed } from './serve-feed.ts';
+import { describeFeed, type FeedStatus, type FetchReport } from './status.ts';
 
+const JOB = 'feed';
+const SCHEDULED = 'feed-schedule';
+const WATCH_MS = 500;
+
+function previousVersion({ versions, published }: FeedState): string | undefined {
+  return versions.find((kept) => kept.publishedAt && !kept.withdrawn && kept.version !== published?.version)?.version;
+}
+
+/** The timetable feeds of all `gtfs` sinks. */
 export class Feeds implements Flow {
-  readonly schedules = [];
+  readonly schedules: readonly Schedule[];
   readonly #feeds: Map<string, Feed>;
-  constructor(readonly parts: FlowParts & { settings: FeedSettings }) {
+  readonly #errands: Errands<FeedErrand, FetchReport>;
+  readonly #stopping = new AbortController();
+  readonly #runs = new Map<string, Promise<void>>();
+  #stopWatching: (() => Promise<void>)[] = [];
+
+  constructor(private readonly parts: FlowParts & { settings: FeedSettings }) {
     this.#feeds = feedsIn(parts.settings);
+    this.#errands = new Errands(parts.store, parts.jobs, JOB);
+    this.schedules = [...this.#feeds].map(([key, { settings }]) => {
+      return { kind: SCHEDULED, key, repeat: { every: settings.every } };
+    });
   }
 
   /** The names of the `gtfs` sinks. */
@@ -16,23 +43,96 @@ export class Feeds implements Flow {
     return [...this.#feeds.keys()];
   }
 
-  async status(sink: string): Promise<FeedStatus> {
-    const { folder, path, url } = feedNamed(this.#feeds, sink);
-    const { lastFetch, fetch, upkeep } = await new FeedRecords(this.parts.store, sink).read();
-    const failing = fetch ?? upkeep;
-    return {
-      sink,
-      path,
-      url,
-      ...describeState(await folder.read()),
-      lastFetch: lastFetch?.report,
-      failing: failing && { since: failing.since, reason: failing.reason },
-    };
+  startWorking(): void {
+    const { jobs, log } = this.parts;
+    jobs.handle(JOB, (sink) => this.#run(sink));
+    jobs.handle(SCHEDULED, (sink) => this.#wish(sink, Date.now()));
+    const postponed = (error: Error) => log.debug({ reason: error.message }, 'a look at a feed was postponed');
+    this.#stopWatching = [...this.#feeds.values()].map((feed) => every(WATCH_MS, () => this.#watch(feed), postponed));
   }
 
-  startWorking(): void {}
-  async catchUp(): Promise<void> {}
-  async stop(): Promise<void> {}
-  async serve(_context: Context, _file: string): Promise<void> {}
-  async requestRefresh(_sink: string): Promise<void> {}
+  /** Updates may have been missed while nobody was working, and a conditional request costs next to nothing. */
+  async catchUp(): Promise<void> {
+    for (const sink of this.sinks) await this.#wish(sink, Date.now());
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort(new UserError('Weiche was stopped or reloaded meanwhile; try again.'));
+    await Promise.allSettled([...this.#stopWatching.map((stop) => stop()), ...this.#runs.values()]);
+  }
+
+  /** For an update from the sender. Resolves once the wish is stored. */
+  requestRefresh(sink: string): Promise<void> {
+    return this.#wish(sink, Date.now() + QUIET_MS);
+  }
+
+  /** Fetches now, and waits for the result. */
+  refresh(sink: string): Promise<FetchReport> {
+    return this.#errands.ask(feedNamed(this.#feeds, sink).sink, { action: 'refresh' });
+  }
+
+  /** `version` makes sure that the held feed is the one that the caller has seen. */
+  async accept(sink: string, version?: string): Promise<FetchReport> {
+    const held = version ?? (await feedNamed(this.#feeds, sink).folder.read()).held?.version;
+    if (!held) throw new UserError(`No feed is held for "${sink}".`);
+    return this.#errands.ask(feedNamed(this.#feeds, sink).sink, { action: 'accept', version: held });
+  }
+
+  async rollBack(sink: string, version?: string): Promise<FetchReport> {
+    const state = await feedNamed(this.#feeds, sink).folder.read();
+    const target = version ?? previousVersion(state);
+    if (!target)
+      throw new UserError(`"${sink}" has no earlier version; \`weiche feed list\` shows those that are kept.`);
+    const kept = state.versions.map((each) => each.version);
+    if (!kept.includes(target)) throw unknownName('kept version', target, kept);
+    return this.#errands.ask(sink, { action: 'rollback', version: target });
+  }
+
+  async status(sink: string): Promise<FeedStatus> {
+    return describeFeed(feedNamed(this.#feeds, sink), await this.#records(sink).read());
+  }
+
+  /** Leaves the answer a plain 404 unless `file` is a served feed. */
+  async serve(context: Context, file: string): Promise<void> {
+    const feed = this.#feeds.get(/^(.+)\.gtfs\.zip$/.exec(file)?.[1] ?? '');
+    if (feed?.url) await serveFeed(context, feed);
+  }
+
+  #records(sink: string): FeedRecords {
+    return new FeedRecords(this.parts.store, sink);
+  }
+
+  async #wish(sink: string, dueAt: number): Promise<void> {
+    const feed = this.#feeds.get(sink);
+    if (!feed) return;
+    await this.#records(sink).wish(dueAt);
+    await this.#watch(feed);
+  }
+
+  /** What is due follows from the folder, the records and the clock alone, so no crash can lose a timer. */
+  async #watch(feed: Feed): Promise<void> {
+    const recorded = await this.#records(feed.sink).read();
+    const now = Date.now();
+    const isDue = await feed.folder
+      .read()
+      .then((state) => isFetchDue(recorded, state, now) || isUpkeepDue(feed, recorded, state, now))
+      // The job meets the same failure, and reports it.
+      .catch(() => now >= (recorded.upkeep?.retryAt ?? 0));
+    if (isDue) await this.parts.jobs.request(JOB, feed.sink);
+  }
+
+  /** A job that lost its lock comes round again while its first run may still be going on here. */
+  async #run(sink: string): Promise<void> {
+    const feed = this.#feeds.get(sink);
+    const { signal } = this.#stopping;
+    if (!feed || signal.aborted) return;
+    const run =
+      this.#runs.get(sink) ??
+      import('./feed-job.ts')
+        .then(({ FeedJob }) => new FeedJob(feed, this.parts, signal).run(this.#errands))
+        .catch((error) => (signal.aborted ? undefined : Promise.reject(error)))
+        .finally(() => this.#runs.delete(sink));
+    this.#runs.set(sink, run);
+    await run;
+  }
 }

@@ -9,14 +9,14 @@ const LONGEST_RETRY_WAIT_MS = 45_000;
 /** `upkeep` is all besides fetching: ending holds, replacing the file, announcing. */
 export type Work = 'fetch' | 'upkeep';
 
-export interface Failing {
+interface Failing {
   since: number;
   reason: string;
   failures: number;
   retryAt: number;
 }
 
-interface Recorded {
+export interface Recorded {
   /** The latest wish for a fetch. */
   wish?: { id: string; dueAt: number };
   /** `answered` is the wish that stood when it began: any later one is still open, also after a crash. */

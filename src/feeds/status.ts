@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { type FeedState, isRolledBack, type KeptVersion, keptVersion } from '../gtfs/feed-state.ts';
+import type { Feed } from './feed.ts';
+import type { Recorded } from './records.ts';
 
 const instant = z.number().describe('Epoch milliseconds.');
 
@@ -30,7 +32,7 @@ export const feedStatusSchema = z.object({
   held: versionSchema
     .extend({ cause: z.enum(['starts-in-future', 'loses-trips']), reason: z.string(), until: z.iso.datetime() })
     .optional(),
-  versions: z.array(versionSchema).describe('All that are kept; the last one fetched comes first.'),
+  versions: z.array(versionSchema).describe('All that are kept; the last one published or held comes first.'),
   lastFetch: fetchReportSchema.optional(),
   failing: z.object({ since: instant, reason: z.string() }).optional().describe('While fetching or publishing fails.'),
 });
@@ -40,7 +42,7 @@ export type FeedStatus = z.output<typeof feedStatusSchema>;
 
 const shown = (kept: KeptVersion) => versionSchema.parse(kept);
 
-export function describeState(state: FeedState): Pick<FeedStatus, 'current' | 'rolledBack' | 'held' | 'versions'> {
+function describeState(state: FeedState): Pick<FeedStatus, 'current' | 'rolledBack' | 'held' | 'versions'> {
   const [current, held] = [keptVersion(state, state.published?.version), keptVersion(state, state.held?.version)];
   return {
     current: current && shown(current),
@@ -48,4 +50,22 @@ export function describeState(state: FeedState): Pick<FeedStatus, 'current' | 'r
     held: held && state.held && { ...shown(held), ...state.held },
     versions: state.versions.map(shown),
   };
+}
+
+/** A folder that cannot be read shows as `failing`, so that one feed's trouble breaks no overview. */
+export async function describeFeed({ sink, path, url, folder }: Feed, recorded: Recorded): Promise<FeedStatus> {
+  const failing = recorded.upkeep ?? recorded.fetch;
+  const known = {
+    sink,
+    path,
+    url,
+    lastFetch: recorded.lastFetch?.report,
+    failing: failing && { since: failing.since, reason: failing.reason },
+  };
+  try {
+    return { ...known, ...describeState(await folder.read()) };
+  } catch (error) {
+    const unreadable = { since: failing?.since ?? Date.now(), reason: (error as Error).message };
+    return { ...known, rolledBack: false, versions: [], failing: unreadable };
+  }
 }

@@ -12,6 +12,8 @@ export interface KeptVersion extends FeedSummary {
   fetchedAt: number;
   /** The last time; absent if it never was. */
   publishedAt?: number;
+  /** Someone rolled back from it, so no later rollback returns to it unasked. */
+  withdrawn?: true;
 }
 
 export interface Announcement {
@@ -24,7 +26,7 @@ export interface Announcement {
 
 export interface FeedState {
   revision: number;
-  /** The last one fetched comes first. */
+  /** The last one published or held comes first. */
   versions: KeptVersion[];
   /** `modifiedAt` is a whole second, and later with each publication. */
   published?: { version: string; modifiedAt: number; rollback?: true };
