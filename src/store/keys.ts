@@ -63,5 +63,8 @@ export type KeyName = keyof typeof KEYS;
 /** Raised when older releases could no longer read the store. */
 export const STORE_FORMAT = 1;
 
+/** Stands in place of the format while a restore writes. */
+export const UNFINISHED_RESTORE = 999_999;
+
 /** Log positions in one tag bitmap. */
 export const TAG_BLOCK_SIZE = 32_768;

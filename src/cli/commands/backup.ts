@@ -1,0 +1,24 @@
+import { resolve } from 'node:path';
+import { backUp } from '../../backup/back-up.ts';
+import { UserError } from '../../log/user-error.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { print, printJson } from '../terminal.ts';
+import { withParts } from '../with-parts.ts';
+
+export async function backup(file: string, options: ConfigOption & JsonOption): Promise<void> {
+  const report = await withParts(
+    options,
+    ({ store, settings }) => {
+      // So that the partial file is removed.
+      const stopping = new AbortController();
+      for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
+      return backUp(store, settings.dataDir, resolve(file), stopping.signal).catch((error: Error) => {
+        throw error instanceof UserError ? error : new UserError(`No backup was written to ${file}: ${error.message}`);
+      });
+    },
+    'attach-or-start',
+  );
+  if (options.json) return printJson(report);
+  print(`Backed up to ${report.file} (${Math.ceil(report.bytes / 1024)} KiB). Events: ${report.events}.`);
+  print('It holds whatever personal data the store does, and is not encrypted.');
+}

@@ -1,0 +1,81 @@
+import { open } from 'node:fs/promises';
+import { pino } from 'pino';
+import { explainHold } from '../../backup/holds.ts';
+import { type CheckedBackup, checkBackup, holdsData, restore as restoreStore } from '../../backup/restore.ts';
+import type { Config } from '../../config/config.ts';
+import { loadConfig } from '../../config/load-config.ts';
+import { UserError } from '../../log/user-error.ts';
+import { openRedis, type RedisAccess } from '../../redis/open-redis.ts';
+import { Rules } from '../../routing/plan-rules.ts';
+import { liveNodes } from '../../store/nodes.ts';
+import { readSinkStates } from '../../store/sink-states.ts';
+import { Store } from '../../store/store.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { print, printJson } from '../terminal.ts';
+
+const LONGEST_LOAD_MS = 600_000;
+const FIRST_CONTACT_MS = 2500;
+
+async function restoreInto(redis: RedisAccess, settings: Config, backup: CheckedBackup, replace: boolean) {
+  const store = new Store(redis.connect('commands'), settings.instance);
+  if (!(await redis.whenReady(store.redis, redis.managed ? LONGEST_LOAD_MS : FIRST_CONTACT_MS))) {
+    throw new UserError((await redis.durability()).detail);
+  }
+  const [node] = redis.managed ? [] : await liveNodes(store);
+  if (node) {
+    throw new UserError(
+      `Weiche is running on this store (process ${node.pid} on ${node.host}). Stop every node first; one that was killed counts for 15 s.`,
+    );
+  }
+  if (!replace && (await holdsData(store))) {
+    throw new UserError('The store is not empty. Add --replace to discard all that it holds.');
+  }
+  try {
+    const restored = await restoreStore(store, backup, { dataDir: settings.dataDir, replacesFeeds: replace });
+    await redis.confirmDurable(store.redis);
+    // What was replaced must not stay behind in the files.
+    if (redis.managed) await redis.rewriteLog();
+    const states = await readSinkStates(store);
+    const rules = new Rules(settings.routes, settings.sinks);
+    const held = [...restored.holds].map(([sink, hold]) => ({
+      sink,
+      waiting: states.get(sink)?.waiting ?? 0,
+      reason: explainHold(sink, hold, { settings, rules }),
+    }));
+    const { startedAt } = backup.header;
+    return {
+      backupStartedAt: startedAt,
+      events: restored.events,
+      feeds: restored.feeds,
+      held,
+      repeatErasuresSince: startedAt,
+    };
+  } catch (error) {
+    throw new UserError(`The restore did not finish: ${(error as Error).message}\nMend the cause, and restore again.`);
+  }
+}
+
+/** It opens no core, since that refuses the very stores that a restore must be able to replace. */
+export async function restore(path: string, options: ConfigOption & JsonOption & { replace?: boolean }): Promise<void> {
+  const config = await loadConfig(options.config);
+  const backup = await open(path)
+    .then((file) => checkBackup(file, path))
+    .catch((error: Error) => {
+      throw error instanceof UserError ? error : new UserError(`${path} cannot be read: ${error.message}`);
+    });
+  // Starting the managed Redis fails beside a gateway, and keeps one from starting.
+  const redis = await openRedis({
+    ...config,
+    settings: config.redis,
+    managed: 'start',
+    log: pino({ level: 'silent' }),
+  });
+  const report = await restoreInto(redis, config, backup, options.replace === true).finally(() =>
+    Promise.all([redis.close(), backup.file.close()]),
+  );
+  if (options.json) return printJson(report);
+  print(`Restored the backup of ${report.backupStartedAt}. Events: ${report.events}. Feeds: ${report.feeds.length}.`);
+  for (const { sink, waiting, reason } of report.held) print(`${sink}: ${waiting} waiting, held ${reason}.`);
+  if (report.held.length > 0) print('They are held because rides may have been canceled since the backup.');
+  print(`Erasures made after ${report.repeatErasuresSince} are undone: repeat them with \`weiche erase\`.`);
+}
