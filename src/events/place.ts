@@ -1,4 +1,4 @@
-import { type Booking, type Mark, newestOf, orderOf } from './booking.ts';
+import { type Booking, type Mark, orderOf } from './booking.ts';
 import type { BookingState, WeicheEvent } from './event.ts';
 import { stageOf } from './lifecycle.ts';
 
@@ -11,7 +11,9 @@ export function originalOf(event: WeicheEvent, booking: Booking): string | undef
   if (sameType?.id === event.id) return event.id;
   if (event.origin !== 'webhook' || sameType?.reconciled !== 'announced') return undefined;
   // A booking is created once, but one that was reopened can be closed again.
-  return event.type === 'booking.created' || sameType === newestOf(booking) ? sameType.id : undefined;
+  const since = booking.marks.slice(booking.marks.indexOf(sameType));
+  const stillHolds = since.every(({ state }) => state === sameType.state);
+  return event.type === 'booking.created' || stillHolds ? sameType.id : undefined;
 }
 
 /** A reconciled event bears our time and a webhook the sender's, so between the two the lifecycle decides. */
@@ -20,7 +22,8 @@ function orderAmong(marks: Mark[], event: WeicheEvent, state: BookingState): num
   const newest = marks.at(-1);
   if (!newest) return order;
   if (event.origin === 'reconciliation') return Math.max(order, newest.order);
-  if (state !== 'open' && newest.reconciled && newest.state === 'open') return Math.max(order, newest.order);
+  const goesFurther = newest.state === 'open' ? state !== 'open' : state === 'canceled' && newest.state !== state;
+  if (newest.reconciled && goesFurther) return Math.max(order, newest.order);
   const firstReconciled = marks.find((mark) => mark.reconciled);
   return event.type === 'booking.created' && firstReconciled ? Math.min(order, firstReconciled.order - 1) : order;
 }

@@ -37,6 +37,7 @@ export const runReport = z.object({
 });
 
 export type RunReport = z.infer<typeof runReport>;
+export type Window = RunReport['window'];
 export type Difference = z.infer<typeof difference>;
 
 export const noIds = (): IdList => ({ count: 0, ids: [] });

@@ -1,7 +1,7 @@
 import type { IdList } from '../events/gateway-data.ts';
 import { Notes } from '../store/notes.ts';
 import type { Store } from '../store/store.ts';
-import type { RunReport } from './run-report.ts';
+import type { RunReport, Window } from './run-report.ts';
 
 export interface Failure {
   since: number;
@@ -9,8 +9,7 @@ export interface Failure {
   reason: string;
   /** Trying again will not help until someone acts. */
   needsAction: boolean;
-  /** The widest window that has failed. A success with a narrower one does not end the failure. */
-  window: RunReport['window'];
+  lastStartedAt: number;
   retryAt: number;
 }
 
@@ -30,8 +29,9 @@ export interface SourceState {
   covered?: { from: string; until: string };
   lastSuccessAt?: number;
   /** By window: when the last successful run that included it began. */
-  succeeded: Partial<Record<RunReport['window'], number>>;
-  failure?: Failure;
+  succeeded: Partial<Record<Window, number>>;
+  /** By window, since a narrow run may succeed where the wide one keeps failing. */
+  failures: Partial<Record<Window, Failure>>;
   /** What webhooks should have announced, and when the first of it was found. */
   unannounced?: IdList & { foundAt: number };
   doubts: [id: string, doubt: Doubt][];
@@ -45,4 +45,8 @@ export const STATE_TOPIC = 'reconciliation';
 
 export function readState(store: Store, source: string): Promise<SourceState | undefined> {
   return new Notes<SourceState>(store, STATE_TOPIC).read(source);
+}
+
+export function firstState(now: number): SourceState {
+  return { since: now, succeeded: {}, failures: {}, doubts: [], absent: [], runs: [] };
 }

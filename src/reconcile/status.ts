@@ -31,8 +31,8 @@ export function isLasting(failure: Failure): boolean {
   return failure.needsAction || failure.count >= FAILURES_WORTH_AN_ALARM;
 }
 
-export async function hasWebhookSince(store: Store, source: string, time: number): Promise<boolean> {
-  return ((await readCounters(store)).last('webhook', source) ?? 0) >= time;
+export async function lastWebhookOf(store: Store, source: string): Promise<number> {
+  return (await readCounters(store)).last('webhook', source) ?? 0;
 }
 
 export async function readStatus(
@@ -42,16 +42,19 @@ export async function readStatus(
 ): Promise<ReconciliationStatus> {
   const [state, now] = await Promise.all([readState(store, source), store.now()]);
   if (!state) return {};
-  const { failure, unannounced } = state;
+  const { failures, unannounced } = state;
+  const [failure] = Object.values(failures)
+    .filter(isLasting)
+    .sort((a, b) => a.since - b.since);
   const status: ReconciliationStatus = {
     lastRun: state.runs[0],
     lastSuccessAt: state.lastSuccessAt,
     lastWideSuccessStartedAt: state.succeeded.wide,
   };
-  if (failure && isLasting(failure)) status.failing = { since: failure.since, reason: failure.reason };
+  if (failure) status.failing = { since: failure.since, reason: failure.reason };
   if (unannounced) {
     const { foundAt, count, ids } = unannounced;
-    if (now >= foundAt + webhookGrace && !(await hasWebhookSince(store, source, foundAt))) {
+    if (now >= foundAt + webhookGrace && (await lastWebhookOf(store, source)) < foundAt) {
       status.webhooksMissing = { since: foundAt, count, ids, likelyCauses: LIKELY_CAUSES };
     }
   }

@@ -50,6 +50,8 @@ export const KEYS = {
   refusals: 'refusals',
   /** Hash by topic: the small JSON documents that flows keep, such as a feed's state. */
   notes: 'notes:',
+  /** Expiring set by source: the bookings held back from mail, until their list is sent. */
+  unlisted: 'unlisted:',
   /** Expiring hash by hashed API key: the rate budget. */
   apiBudget: 'api-budget:',
   /** A channel, not a key: the sinks that have new deliveries. */

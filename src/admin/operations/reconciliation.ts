@@ -1,3 +1,49 @@
-import type { Operation } from '../operation.ts';
+import { z } from 'zod';
+import { UserError } from '../../log/user-error.ts';
+import { runReport } from '../../reconcile/run-report.ts';
+import { readState } from '../../reconcile/state.ts';
+import { reconciliationStatus } from '../../reconcile/status.ts';
+import { flag } from '../../settings/values.ts';
+import { type Operation, operation } from '../operation.ts';
 
-export const reconciliationOperations: Operation[] = [];
+const listReconciliations = operation({
+  method: 'GET',
+  path: '/reconciliation',
+  summary: 'List the reconciled sources, each with its status and its latest runs',
+  input: z.object({}),
+  output: z.object({
+    sources: z.array(reconciliationStatus.extend({ source: z.string(), runs: z.array(runReport) })),
+  }),
+  async run({ reconciler, store }) {
+    const describe = async (source: string) => {
+      const [status, state] = await Promise.all([reconciler.status(source), readState(store, source)]);
+      return { source, ...status, runs: state?.runs ?? [] };
+    };
+    return { sources: await Promise.all([...reconciler.sources.keys()].map(describe)) };
+  },
+});
+
+export const reconcileNow = operation({
+  method: 'POST',
+  path: '/reconciliation/run',
+  summary: 'Reconcile the wide window now, and wait for the result',
+  input: z.object({
+    source: z.string().optional().describe('Left out: every source that is reconciled.'),
+    dryRun: flag.default(false).describe('Only list the differences.'),
+  }),
+  output: z.object({ runs: z.array(runReport) }),
+  async run({ reconciler }, { source, dryRun }, { onProgress }) {
+    const sources = source === undefined ? [...reconciler.sources.keys()] : [source];
+    if (sources.length === 0) {
+      throw new UserError(
+        'No source is reconciled. That takes a RufBusle source with `api`, and a route for its bookings.',
+        2,
+      );
+    }
+    return {
+      runs: await Promise.all(sources.map((each) => reconciler[dryRun ? 'dryRun' : 'runNow'](each, onProgress))),
+    };
+  },
+});
+
+export const reconciliationOperations: Operation[] = [listReconciliations, reconcileNow];

@@ -1,0 +1,49 @@
+import type { z } from 'zod';
+import { listRides } from '../../admin/operations/rides.ts';
+import type { ListedTrip } from '../../events/gateway-data.ts';
+import { listedRow, rideListCsv } from '../../wording/ride-list.ts';
+import { dayText } from '../../wording/times.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { runOperation } from '../run-operation.ts';
+import { printTable } from '../table.ts';
+import { print } from '../terminal.ts';
+
+type Day = z.output<typeof listRides.output>;
+
+function rowsOf(trip: ListedTrip) {
+  const rows = trip.bookings.map((booking) => {
+    const { day, clock, from, to } = listedRow(trip, booking);
+    const time = clock && day?.toISODate() !== trip.date ? `${clock} (+1)` : clock;
+    return [time, trip.line, trip.tripId, from, to, booking.seats, booking.wheelchairUsers, booking.id];
+  });
+  return rows.length > 1 ? [...rows, ['', '', '', '', 'together', trip.seats, trip.wheelchairUsers]] : rows;
+}
+
+function show({ date, lists }: Day): void {
+  for (const { source, totals, trips } of lists) {
+    const sums = `bookings ${totals.bookings}, seats ${totals.seats}, wheelchairs ${totals.wheelchairUsers}`;
+    print(`${source}, ${dayText(date, 'en')}: ${trips.length > 0 ? sums : 'no rides'}`);
+    if (trips.length === 0) continue;
+    printTable(['Time', 'Line', 'Trip', 'From', 'To', 'Seats', 'Wheelchairs', 'Booking'], trips.flatMap(rowsOf));
+  }
+}
+
+/** Not through `print`, which would take the carriage returns away. The cells hold no control characters. */
+function showCsv({ lists }: Day): void {
+  process.stdout.write(rideListCsv({ trips: lists.flatMap(({ trips }) => trips) }, 'de'));
+}
+
+export async function rides(
+  date: string | undefined,
+  options: ConfigOption & JsonOption & { source?: string; csv?: boolean },
+) {
+  const { lists } = await runOperation(
+    listRides,
+    { date, source: options.source },
+    options,
+    options.csv ? showCsv : show,
+  );
+  for (const { source } of lists.filter(({ reconciliation }) => reconciliation === 'failed')) {
+    console.error(`The list of ${source} may be out of date: its last reconciliation has not succeeded.`);
+  }
+}
