@@ -1,12 +1,21 @@
+import type { Config } from '../../config/config.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { ConfigError, formatProblem } from '../../config/problem.ts';
+import { startRefusals } from '../../doctor/start-refusals.ts';
 
 const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+async function loadStartable(file: string | undefined): Promise<Config> {
+  const config = await loadConfig(file);
+  const refusals = await startRefusals(config);
+  if (refusals.length > 0) throw new ConfigError(refusals);
+  return config;
+}
 
 /** Validates the configuration, offline. Warnings do not fail it. */
 export async function check(options: { config?: string; json?: boolean }): Promise<void> {
   const printJson = (result: object) => console.log(JSON.stringify(result, null, 2));
-  const config = await loadConfig(options.config).catch((error: unknown) => {
+  const config = await loadStartable(options.config).catch((error: unknown) => {
     if (options.json && error instanceof ConfigError) printJson({ valid: false, problems: error.problems });
     throw error;
   });

@@ -1,0 +1,37 @@
+import { loadConfig } from '../../config/load-config.ts';
+import { ConfigError, formatProblem } from '../../config/problem.ts';
+import { failed, type Result } from '../../doctor/check.ts';
+import { examine } from '../../doctor/examine.ts';
+import { UserError } from '../../log/user-error.ts';
+import { duration } from '../../settings/values.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { print, printJson } from '../terminal.ts';
+
+const MARKS = { ok: '✓', warning: '!', failed: '✗' };
+const NAME_WIDTH = 28;
+const LONGEST_TIMEOUT_MS = 3_600_000;
+
+export async function doctor(options: ConfigOption & JsonOption & { timeout: string }): Promise<void> {
+  const limitMs = duration.safeParse(options.timeout).data;
+  if (!limitMs || limitMs > LONGEST_TIMEOUT_MS)
+    throw new UserError('--timeout takes a duration such as 20s, up to 1h.', 2);
+  const config = await loadConfig(options.config).catch((error: unknown) => {
+    if (options.json && error instanceof ConfigError) {
+      const checks = error.problems.map((problem) => ({ check: 'configuration', ...failed(formatProblem(problem)) }));
+      printJson({ ok: false, checks });
+    }
+    throw error;
+  });
+
+  const checks: Result[] = [];
+  for (const running of examine(config, limitMs)) {
+    for (const result of await running) {
+      checks.push(result);
+      if (!options.json) print(`${MARKS[result.status]} ${result.check.padEnd(NAME_WIDTH)}  ${result.detail}`);
+    }
+  }
+  const count = (wanted: Result['status']) => checks.filter(({ status }) => status === wanted).length;
+  if (options.json) printJson({ ok: count('failed') === 0, checks });
+  else print(`\n${count('ok')} passed, ${count('warning')} to look at, ${count('failed')} failed.`);
+  if (count('failed') > 0) process.exitCode = 1;
+}

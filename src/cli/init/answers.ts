@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { configSchema } from '../../config/schema.ts';
+import { GATEWAY_SOURCE } from '../../events/event-types.ts';
+import { UserError } from '../../log/user-error.ts';
+import { redisSettings } from '../../redis/settings.ts';
+import { httpUrl, name, secret } from '../../settings/values.ts';
+import { mailbox, mailboxes } from '../../sinks/email/addresses.ts';
+import { smtpSettings } from '../../sinks/email/smtp-settings.ts';
+import { sqsSettings } from '../../sinks/sqs/settings.ts';
+import type { SourceSettings } from '../../sources/registry.ts';
+import { apiSettings } from '../../sources/rufbusle/api-settings.ts';
+
+/** A mail server may be given without its scheme. */
+export const smtpServer = z
+  .string()
+  .transform((text): z.input<typeof smtpSettings> => (text.includes('://') ? text : `smtp://${text}`))
+  .pipe(smtpSettings);
+
+/** Each text is held to the rule of the setting that it becomes. */
+const RULES = {
+  name: name.refine((text) => text !== GATEWAY_SOURCE, "that name is taken by Weiche's own events"),
+  secret,
+  publicUrl: z
+    .string()
+    .regex(/^https:\/\/[^@?#]+$/i, 'expected https://, without a login or query: senders deliver to nothing else')
+    .refine((url) => !url.includes('/hooks/'), 'give the address without /hooks/…')
+    .pipe(httpUrl),
+  listen: configSchema.shape.listen,
+  adminListen: configSchema.shape.listen,
+  redis: redisSettings.options[0],
+  apiUrl: apiSettings.shape.url,
+  apiKey: apiSettings.shape.key,
+  sqs: sqsSettings.shape.queueUrl,
+  http: httpUrl,
+  smtp: smtpServer,
+  smtpUser: secret,
+  smtpPassword: secret,
+  mailFrom: mailbox,
+  mailTo: mailboxes,
+};
+
+export type TextAnswer = keyof typeof RULES;
+
+/** What the options or the questions yield. */
+export interface Answers extends Partial<Record<TextAnswer, string>> {
+  sender?: SourceSettings['type'];
+  feed?: boolean;
+  mailBookings?: 'all' | 'wheelchair' | 'none';
+}
+
+const NEEDS: Partial<Record<keyof Answers, (keyof Answers)[]>> = {
+  apiKey: ['apiUrl'],
+  feed: ['apiUrl'],
+  smtp: ['mailFrom', 'mailTo'],
+  smtpUser: ['smtp'],
+  smtpPassword: ['smtpUser'],
+  mailFrom: ['smtp'],
+  mailTo: ['smtp'],
+  mailBookings: ['smtp'],
+};
+
+const optionOf = (key: string) => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** It never quotes the text, which may be a secret. */
+export function mistakeIn(key: TextAnswer, text: string): string | undefined {
+  if (/[\p{Cc}\u2028\u2029]/u.test(text.trim())) return 'must be one line, without control characters';
+  const issue = RULES[key].safeParse(text.trim()).error?.issues[0];
+  if (issue?.code !== 'invalid_union') return issue?.message;
+  return issue.errors.flat().find(({ code }) => code !== 'invalid_type')?.message ?? issue.message;
+}
+
+/** The answers, trimmed. Throws with every mistake at once. */
+export function checkAnswers(given: Answers): Answers {
+  const answers = { ...given };
+  const mistakes: string[] = [];
+  for (const key of Object.keys(RULES) as TextAnswer[]) {
+    const text = given[key];
+    if (text === undefined) continue;
+    answers[key] = text.trim();
+    const mistake = mistakeIn(key, text);
+    if (mistake) mistakes.push(`${optionOf(key)}: ${mistake}`);
+  }
+  for (const [key, needed] of Object.entries(NEEDS)) {
+    const missing = given[key as keyof Answers] ? needed.filter((other) => given[other] === undefined) : [];
+    if (missing.length > 0) mistakes.push(`${optionOf(key)} needs ${missing.map(optionOf).join(' and ')}`);
+  }
+  if (given.sender === 'bookbase' && (given.apiUrl || given.mailBookings === 'wheelchair')) {
+    mistakes.push('--api-url, --feed and --mail-bookings wheelchair are for RufBusle only');
+  }
+  if (mistakes.length > 0) throw new UserError(mistakes.join('\n'), 2);
+  return answers;
+}

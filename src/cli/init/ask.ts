@@ -1,0 +1,80 @@
+import { confirm, intro, isCancel, multiselect, outro, password, select, text } from '@clack/prompts';
+import { UserError } from '../../log/user-error.ts';
+import { type Answers, mistakeIn, smtpServer, type TextAnswer } from './answers.ts';
+
+async function answerTo<Value>(question: Promise<Value>): Promise<Exclude<Value, symbol>> {
+  const answer = await question;
+  if (isCancel(answer)) throw new UserError('Nothing was written.');
+  return answer as Exclude<Value, symbol>;
+}
+
+interface Manner {
+  placeholder?: string;
+  optional?: boolean;
+  hidden?: boolean;
+}
+
+export async function ask(): Promise<Answers> {
+  intro('A first configuration for Weiche');
+  const sender = await answerTo(
+    select({
+      message: 'Who sends the webhooks?',
+      options: [
+        { value: 'rufbusle', label: 'RufBusle' },
+        { value: 'bookbase', label: 'BookBase' },
+      ] as const satisfies { value: Answers['sender']; label: string }[],
+    }),
+  );
+  const answers: Answers = { sender };
+
+  async function askFor(key: TextAnswer, message: string, { placeholder, optional, hidden }: Manner = {}) {
+    const validate = (value = '') => (optional && !value.trim() ? undefined : mistakeIn(key, value));
+    const value = await answerTo((hidden ? password : text)({ message, placeholder, validate }));
+    answers[key] = value?.trim() || undefined;
+    return answers[key];
+  }
+
+  const optional = true;
+  await askFor('name', 'A short name for this source, such as your town', { placeholder: sender, optional });
+  await askFor('publicUrl', "Weiche's public https:// address (Enter: not known yet)", { optional });
+  await askFor('secret', 'The signing secret (Enter: not shown yet, use a trial one)', { optional, hidden: true });
+  const apiQuestion = "The address of RufBusle's API, to find missed bookings and stop names (Enter: none)";
+  if (sender === 'rufbusle' && (await askFor('apiUrl', apiQuestion, { optional }))) {
+    await askFor('apiKey', 'The API key', { hidden: true });
+    answers.feed = await answerTo(confirm({ message: 'Keep the timetable too, for lines and departure times?' }));
+  }
+
+  const sinks = await answerTo(
+    multiselect({
+      message: 'Events go into a file. Where else?',
+      required: false,
+      options: [
+        { value: 'mail', label: 'Mail', hint: 'bookings and alarms' },
+        { value: 'sqs', label: 'An Amazon SQS queue' },
+        { value: 'http', label: 'An HTTP endpoint' },
+      ],
+    }),
+  );
+  if (sinks.includes('mail')) {
+    const server = smtpServer.parse(await askFor('smtp', 'The mail server', { placeholder: 'mail.example.org:587' }));
+    if (!server.user && (await askFor('smtpUser', 'Its login (Enter: none)', { optional }))) {
+      await askFor('smtpPassword', 'Its password', { hidden: true });
+    }
+    await askFor('mailFrom', "The mails' sender", { placeholder: 'weiche@example.org' });
+    await askFor('mailTo', 'Their recipients, separated by commas', { placeholder: 'leitstelle@example.org' });
+    answers.mailBookings = await answerTo(
+      select<NonNullable<Answers['mailBookings']>>({
+        message: 'Which bookings should be mailed, besides the alarms?',
+        options: [
+          { value: 'all', label: 'All' },
+          ...(sender === 'rufbusle' ? [{ value: 'wheelchair' as const, label: 'Those with a wheelchair' }] : []),
+          { value: 'none', label: 'None' },
+        ],
+      }),
+    );
+  }
+  if (sinks.includes('sqs')) await askFor('sqs', "The queue's URL");
+  if (sinks.includes('http')) await askFor('http', "The endpoint's URL");
+  outro('That is all.');
+  return answers;
+}

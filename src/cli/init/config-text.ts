@@ -1,0 +1,129 @@
+import { stringify } from 'yaml';
+import { type Answers, smtpServer } from './answers.ts';
+import { secretVariable } from './variables.ts';
+
+const SCHEMA = new URL('../../../config/weiche.schema.json', import.meta.url);
+
+type Lines = (string | false | undefined | Lines)[];
+
+/** An answer stays text, both for YAML and for the placeholders that are filled in after it. */
+const quoted = (text: string) =>
+  stringify(
+    text.replaceAll('${', () => '$${'),
+    { lineWidth: 0, blockQuote: false },
+  ).trimEnd();
+const variable = (name: string) => `\${${name}}`;
+
+export const sourceName = ({ name, sender = 'rufbusle' }: Answers) => name ?? sender;
+
+function general({ listen = '127.0.0.1:8080', adminListen = '127.0.0.1:8081', publicUrl, redis }: Answers): Lines {
+  return [
+    `# yaml-language-server: $schema=${SCHEMA.href}`,
+    '# Secrets are in .env, beside this file. `weiche check` finds mistakes.',
+    '',
+    `listen: ${quoted(listen)} # webhooks arrive at /hooks/<source>`,
+    publicUrl ? `publicUrl: ${quoted(publicUrl)}` : '# publicUrl: https://weiche.example.org # as senders reach it',
+    'admin:',
+    `  listen: ${quoted(adminListen)} # dashboard, admin API and metrics`,
+    redis ? ['dataDir: ./data', `redis: ${variable('REDIS_URL')}`] : 'dataDir: ./data # Weiche runs its own Redis here',
+  ];
+}
+
+function sources(answers: Answers): Lines {
+  const { sender = 'rufbusle', apiUrl } = answers;
+  const api = [
+    'api:',
+    `  url: ${quoted(apiUrl ?? 'https://rufbusle.example')}`,
+    `  key: ${variable('RUFBUSLE_API_KEY')}`,
+  ];
+  return [
+    'sources:',
+    `  ${quoted(sourceName(answers))}:`,
+    `    type: ${sender}`,
+    `    secret: ${variable(secretVariable(answers))}`,
+    sender === 'rufbusle' && [
+      '    # With the API, Weiche names the stops and finds bookings whose webhook never came.',
+      api.map((line) => `    ${apiUrl ? '' : '# '}${line}`),
+    ],
+  ];
+}
+
+function mailSink({ smtp, smtpUser, mailFrom = '', mailTo = '', sender }: Answers): Lines {
+  const server = smtpServer.parse(smtp);
+  const user = smtpUser ?? server.user;
+  return [
+    '  mail:',
+    '    type: email',
+    '    smtp:',
+    `      host: ${quoted(server.host)}`,
+    `      port: ${server.port}`,
+    `      tls: ${server.tls}`,
+    server.proxy && '      proxy: true',
+    user && [`      user: ${quoted(user)}`, `      password: ${variable('SMTP_PASSWORD')}`],
+    `    from: ${quoted(mailFrom)}`,
+    `    to: ${quoted(mailTo)}`,
+    '    language: de # or en',
+    sender === 'bookbase' && "    # personalData: include # to show the customer's name and contact",
+  ];
+}
+
+function sinks(answers: Answers): Lines {
+  const { sqs, http, smtp, feed } = answers;
+  return [
+    'sinks:',
+    ['  archive:', '    type: file', '    path: ./data/events.jsonl'],
+    sqs && [
+      '  queue:',
+      "    type: sqs # credentials: AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in .env, or the machine's role",
+      `    queueUrl: ${quoted(sqs)}`,
+    ],
+    http && [
+      '  endpoint:',
+      '    type: http',
+      `    url: ${variable('ENDPOINT_URL')}`,
+      `    secret: ${variable('ENDPOINT_SECRET')} # signs as Standard Webhooks specifies`,
+    ],
+    smtp && mailSink(answers),
+    feed && [
+      '  timetable:',
+      '    type: gtfs',
+      `    source: ${quoted(sourceName(answers))}`,
+      '    # public: true # to serve it at /feeds/timetable.gtfs.zip',
+    ],
+  ];
+}
+
+function routes({ sender, apiUrl, sqs, http, smtp, feed, mailBookings = 'all' }: Answers): Lines {
+  const list = (...items: (string | false | undefined)[]) => `[${items.filter(Boolean).join(', ')}]`;
+  const route = (name: string, ...keys: (string | false)[]) => [
+    `  - name: ${name}`,
+    keys.map((key) => key && `    ${key}`),
+  ];
+  const changes = sender === 'bookbase' ? 'booking.confirmed, booking.rescheduled' : apiUrl && 'booking.changed';
+  return [
+    'routes: # every matching route applies',
+    route('everything-to-archive', 'to: archive'),
+    (sqs || http) && route('bookings', 'events: booking.*', `to: ${list(sqs && 'queue', http && 'endpoint')}`),
+    smtp &&
+      mailBookings !== 'none' &&
+      route(
+        'bookings-by-mail',
+        `events: ${list('booking.created', changes, 'booking.canceled')}`,
+        mailBookings === 'wheelchair' && 'when: data.wheelchairUsers > 0',
+        'to: mail',
+      ),
+    feed && route('refetch', 'events: feed.updated', 'to: timetable'),
+    route(
+      'alarms',
+      `events: ${list('gateway.*', feed && 'feed.held, feed.rejected, feed.expiring')}`,
+      `to: ${list('archive', smtp && 'mail')}`,
+    ),
+  ];
+}
+
+const textOf = (lines: Lines): string =>
+  lines.map((line) => (Array.isArray(line) ? textOf(line) : typeof line === 'string' ? `${line}\n` : '')).join('');
+
+export function configText(answers: Answers): string {
+  return [general, sources, sinks, routes].map((section) => textOf(section(answers))).join('\n');
+}

@@ -1,0 +1,75 @@
+import { TRIAL_SECRET_PREFIX } from '../../settings/trial-secret.ts';
+import { SENDERS } from '../../sources/registry.ts';
+import type { Answers } from './answers.ts';
+import { sourceName } from './config-text.ts';
+import { secretVariable } from './variables.ts';
+import { dotenvBeside } from './write-files.ts';
+
+const shellWord = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
+function commands(answers: Answers, givenFile: string | undefined): string[] {
+  const suffix = givenFile ? ` --config ${shellWord(givenFile)}` : '';
+  const rows = [
+    ['serve', 'runs the gateway'],
+    [`send ${sourceName(answers)}`, 'in a second terminal: a test booking, which ends in data/events.jsonl'],
+    ['doctor', 'tries every connection, and delivers nothing'],
+  ] as const;
+  const width = Math.max(...rows.map(([command]) => command.length)) + suffix.length;
+  return rows.map(([command, purpose]) => `  weiche ${(command + suffix).padEnd(width)}  # ${purpose}`);
+}
+
+function atSender(answers: Answers, dotenv: string, isTrial: boolean): string[] {
+  const { sender = 'rufbusle', publicUrl, listen = '127.0.0.1:8080', feed } = answers;
+  const address = `${publicUrl?.replace(/\/+$/, '') ?? 'https://YOUR-HOST'}/hooks/${sourceName(answers)}`;
+  const name = secretVariable(answers);
+  const words = {
+    rufbusle: {
+      place: 'In the Stadt-Admin, open „Schnittstellen“ and add an endpoint.',
+      events: SENDERS.rufbusle.eventTypes.filter((type) => feed || type !== 'feed.updated').join(', '),
+      secret: 'RufBusle now shows the secret (whsec_…), this one time only.',
+      proof: 'Book a ride and look for it with `weiche events`. „Schnittstellen“ shows the last error, if any.',
+    },
+    bookbase: {
+      place: 'In BookBase, open Integrationen → Webhooks and add an endpoint.',
+      events: 'all six booking events',
+      secret: 'BookBase now shows the Signatur-Secret.',
+      proof: 'Press „Testen“ there: the answer should be 200.',
+    },
+  }[sender];
+  const steps = [
+    `Make ${listen} reachable from the internet over HTTPS, with a reverse proxy or with \`tls:\`.`,
+    words.place,
+    `Address: ${address}`,
+    `Events: ${words.events}`,
+    isTrial
+      ? `${words.secret}\n     Put it into ${dotenv} as ${name}, in place of the trial secret, and restart Weiche\n     (or send it SIGHUP). Until then, real webhooks are refused with 401.`
+      : `${words.secret}\n     It must be the one that ${dotenv} holds as ${name}.`,
+    words.proof,
+  ];
+  return [`To connect ${SENDERS[sender].title}:`, ...steps.map((step, index) => `  ${index + 1}. ${step}`)];
+}
+
+/** Names variables, and never shows their values. */
+export function nextSteps(answers: Answers, variables: Record<string, string>, file: string, isGiven: boolean): string {
+  const dotenv = dotenvBeside(file);
+  const isTrial = variables[secretVariable(answers)]?.startsWith(TRIAL_SECRET_PREFIX) ?? false;
+  const outranked = Object.keys(variables).filter(
+    (name) => (process.env[name]?.trim() ?? variables[name]) !== variables[name],
+  );
+  const notes = [
+    answers.sqs &&
+      `For SQS, add AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to ${dotenv}, unless this machine has a role.`,
+    answers.http && `The endpoint can verify deliveries with ENDPOINT_SECRET from ${dotenv}.`,
+    !answers.smtp && 'Alarms go only to the file and the dashboard. Add a mail sink to be told of them.',
+    ...outranked.map((name) => `${name} has another value in the environment, which wins over ${dotenv}. Unset it.`),
+  ].filter(Boolean);
+  return [
+    [`Wrote ${file}, and ${dotenv} with ${isTrial ? 'a trial secret' : 'the secrets'}; only you can read that one.`],
+    ['To try it:', ...commands(answers, isGiven ? file : undefined)],
+    atSender(answers, dotenv, isTrial),
+    notes,
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}

@@ -1,0 +1,27 @@
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { loadConfig } from '../../config/load-config.ts';
+import { ConfigError } from '../../config/problem.ts';
+import { UserError } from '../../log/user-error.ts';
+
+export const dotenvBeside = (file: string) => join(dirname(file), '.env');
+
+/** Both files are loaded as drafts first, so that no answers leave a broken set-up, and .env is never readable by others. */
+export async function writeFiles(file: string, config: string, dotenv: string): Promise<void> {
+  let drafts: string | undefined;
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    drafts = await mkdtemp(join(dirname(file), '.weiche-init-'));
+    const draft = join(drafts, 'weiche.yaml');
+    await writeFile(draft, config, { flush: true });
+    await writeFile(dotenvBeside(draft), dotenv, { mode: 0o600, flush: true });
+    await loadConfig(draft);
+    await rename(dotenvBeside(draft), dotenvBeside(file));
+    await rename(draft, file);
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw new UserError(`Cannot write ${file}: ${(error as Error).message}`);
+    throw new UserError(['Nothing was written:', ...error.problems.map(({ message }) => message)].join('\n  '), 2);
+  } finally {
+    if (drafts) await rm(drafts, { recursive: true });
+  }
+}

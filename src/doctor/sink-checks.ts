@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { localDate } from '../events/local-time.ts';
+import type { Feed } from '../feeds/feed.ts';
+import { isRolledBack, publishedVersion } from '../gtfs/feed-state.ts';
+import { loadRideIndex } from '../gtfs/ride-index.ts';
+import { openSink, type SinkSettings } from '../sinks/registry.ts';
+import type { SinkContext } from '../sinks/sink.ts';
+import { type Check, failed, ok, warning } from './check.ts';
+
+const EXPIRES_SOON_DAYS = 14;
+
+export function sinkCheck(settings: SinkSettings, context: SinkContext): Check {
+  return {
+    name: `sink ${context.name}`,
+    async *run() {
+      const sink = await openSink(settings, context);
+      try {
+        const result = await sink.probe();
+        yield (result.ok ? ok : failed)(result.detail);
+      } finally {
+        await sink.close();
+      }
+    },
+  };
+}
+
+/** From the folder alone, so that it works without Redis. Whether the source offers a feed is asked elsewhere. */
+export function publishedFeedCheck({ sink, folder, path }: Feed): Check {
+  const refresh = `\`weiche feed refresh ${sink}\``;
+  return {
+    name: `feed ${sink}`,
+    ifSilent: 'Check the disk or network mount.',
+    async *run() {
+      const state = await folder.read();
+      const [current, held] = [publishedVersion(state), state.held];
+      if (held) yield warning(`Version ${held.version} is held: ${held.reason}. See \`weiche feed list ${sink}\`.`);
+      if (isRolledBack(state)) yield warning(`A rollback is in force. See \`weiche feed list ${sink}\`.`);
+      if (state.offer?.rejection) {
+        yield failed(`The source's feed was rejected: ${state.offer.rejection}. Have it mended, then run ${refresh}.`);
+      }
+      if (!current) return yield warning(`None is published yet. The gateway fetches it at start, or on ${refresh}.`);
+
+      const { version, validFrom, validUntil } = current;
+      const { zipPath, rideIndexPath } = folder.filesOf(version);
+      const lost = [zipPath, path].find((file) => !existsSync(file));
+      if (lost || (await loadRideIndex(rideIndexPath)).problem) {
+        const what = lost ? `${lost} is missing` : `${rideIndexPath} cannot be read`;
+        yield failed(`${what}. Run ${refresh}; if that does not mend it, delete ${folder.dir} first.`);
+      }
+      const period = `Version ${version} is valid from ${validFrom} to ${validUntil}`;
+      const askForMore = `Ask its publisher for a newer timetable, then run ${refresh}.`;
+      if (validUntil < localDate(Date.now())) yield failed(`${period}, and has expired. ${askForMore}`);
+      else if (validUntil < localDate(Date.now(), EXPIRES_SOON_DAYS)) yield warning(`${period} only. ${askForMore}`);
+      else yield ok(`${period}.`);
+    },
+  };
+}
