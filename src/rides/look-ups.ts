@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ride } from '../events/event.ts';
+import { FeedRecords } from '../feeds/records.ts';
 import type { Flow, FlowParts } from '../intake/flow.ts';
 import { every } from '../jobs/every.ts';
 import type { Schedule } from '../jobs/jobs.ts';
 import { LocalRides } from './local-rides.ts';
+import type { PublishedFeed } from './published-feed.ts';
 import { FETCH_STOPS, SharedStops } from './shared-stops.ts';
 
 const STOPS_DUE = 'stops-due';
 const STOPS_EVERY_MS = 3_600_000;
 const SYNC_MS = 1000;
+const FEED_CHECK_MS = 500;
 /** A Redis that is there answers sooner. For one that hangs, the copies in the data directory will do. */
 const FIRST_SYNC_MS = 500;
 const LONGEST_WARM_UP_MS = 10_000;
@@ -26,7 +29,9 @@ export class RideLookUps implements Flow {
   #syncing: Promise<unknown> | undefined;
 
   constructor(private readonly parts: Omit<FlowParts, 'intake'>) {
-    this.#local = new LocalRides(parts.settings);
+    this.#local = new LocalRides(parts.settings, parts.rules.routes, (sink, reason) =>
+      parts.log.warn({ sink, reason }, 'the feed cannot be read for ride look-ups'),
+    );
     for (const rides of this.#local.sources.values()) {
       if (rides.api) this.#stops.set(rides.source, new SharedStops(rides, parts));
     }
@@ -40,6 +45,9 @@ export class RideLookUps implements Flow {
   /** Loads the local indexes, on every role, before Weiche is ready; they keep themselves fresh until `stop`. */
   async load(): Promise<void> {
     await this.#local.load();
+    // Apart from the stops, so that a Redis that hangs holds up no new timetable.
+    if (this.#local.hasFeeds)
+      this.#chores.push(every(FEED_CHECK_MS, () => this.#local.refreshFeeds(), this.#postponed));
     if (this.#stops.size === 0) return;
     this.#chores.push(every(SYNC_MS, () => this.#syncStops(), this.#postponed));
     await Promise.race([this.#syncStops(), sleep(FIRST_SYNC_MS, undefined, { ref: false })]);
@@ -85,7 +93,17 @@ export class RideLookUps implements Flow {
   async #isWarm(source: string): Promise<boolean> {
     const stops = this.#stops.get(source);
     if (stops && !stops.isSettled) await this.#syncStops();
-    return stops?.isSettled ?? true;
+    const feeds = this.#local.sources.get(source)?.feeds ?? [];
+    const tried = await Promise.all(feeds.map((feed) => this.#wasTried(feed)));
+    return stops?.isSettled !== false && tried.every(Boolean);
+  }
+
+  async #wasTried(feed: PublishedFeed): Promise<boolean> {
+    if (feed.index) return true;
+    const recorded = await new FeedRecords(this.parts.store, feed.sink).read().catch(this.#postponed);
+    // After the record, so that the index of a fetch that has just ended is not missed.
+    await feed.refresh();
+    return Boolean(feed.index || (recorded && (recorded.lastFetch || recorded.fetch)));
   }
 
   /** Callers share one run, so that an older list cannot overtake a newer one. It never rejects. */

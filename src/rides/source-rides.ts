@@ -1,8 +1,8 @@
 import type { Ride } from '../events/event.ts';
 import { TEST_PREFIX } from '../events/event-types.ts';
 import { isJsonObject } from '../events/json.ts';
-import type { RideIndex } from '../gtfs/ride-index.ts';
 import type { FlowSettings } from '../intake/flow.ts';
+import type { PublishedFeed } from './published-feed.ts';
 import { readStopFile, type StopList } from './stop-list.ts';
 
 const STOP_FIELDS = [
@@ -11,10 +11,6 @@ const STOP_FIELDS = [
 ] as const;
 
 const TIME_FIELDS = ['departure', 'pickupFrom', 'pickupUntil'] as const;
-
-export interface Feed {
-  readonly index: RideIndex | undefined;
-}
 
 /** What the feeds say without contradicting each other. A time and a window contradict each other too. */
 function agreed(rides: Ride[]): Ride {
@@ -36,7 +32,7 @@ export class SourceRides {
     readonly source: string,
     /** The address of its API, if it has one. */
     readonly api: string | undefined,
-    private readonly feeds: readonly Feed[],
+    readonly feeds: readonly PublishedFeed[],
   ) {}
 
   /** Whether a real booking has named a stop that the list does not have. */
