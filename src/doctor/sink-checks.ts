@@ -36,7 +36,9 @@ export function publishedFeedCheck({ sink, folder, path }: Feed): Check {
       if (held) yield warning(`Version ${held.version} is held: ${held.reason}. See \`weiche feed list ${sink}\`.`);
       if (isRolledBack(state)) yield warning(`A rollback is in force. See \`weiche feed list ${sink}\`.`);
       if (state.offer?.rejection) {
-        yield failed(`The source's feed was rejected: ${state.offer.rejection}. Have it mended, then run ${refresh}.`);
+        yield failed(
+          `The last fetch failed its check: ${state.offer.rejection}. Have the feed mended, then run ${refresh}.`,
+        );
       }
       if (!current) return yield warning(`None is published yet. The gateway fetches it at start, or on ${refresh}.`);
 

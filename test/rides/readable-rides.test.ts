@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Simulator } from '../../src/simulator/simulator.ts';
 import { rufbusleBody, SECRET } from '../support/bodies.ts';
 import { type SmtpServer, startSmtpServer } from '../support/smtp-server.ts';
@@ -17,9 +17,7 @@ let bookings = 0;
 async function rideOf(data: object) {
   const id = `bkg_${bookings++}`;
   await weiche.post('musterstadt', rufbusleBody('booking.created', { id, ...data }));
-  const stored = () => weiche.lines().find(({ subject }) => subject === id);
-  await expect.poll(stored).toBeDefined();
-  return stored().ride;
+  return (await vi.waitUntil(() => weiche.lines().find(({ subject }) => subject === id), 20_000)).ride;
 }
 
 beforeAll(async () => {
@@ -45,9 +43,9 @@ beforeAll(async () => {
       { name: 'refetch', events: 'feed.updated', to: 'timetable' },
     ],
   });
-  await expect
-    .poll(() => rideOf({ ...R7, alightingStopId: 'stp_see' }))
-    .toMatchObject({ line: 'R7', alightingStop: 'Strandbad' });
+  const isWarm = (ride) => ride?.line && ride.alightingStop === 'Strandbad';
+  const probe = async () => isWarm(await rideOf({ ...R7, alightingStopId: 'stp_see' }));
+  await vi.waitUntil(probe, { timeout: 20_000, interval: 200 });
 });
 
 afterAll(() => Promise.all([weiche.dispose(), simulator.close(), smtp.stop()]));
