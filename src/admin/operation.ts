@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { UserError } from '../log/user-error.ts';
 import type { Parts } from '../wiring/parts.ts';
+import { onRecord } from './action-log.ts';
 
 export interface Caller {
   role: 'admin' | 'viewer';
   via: 'command line' | 'API' | 'dashboard';
+  /** Where the request came from. */
+  address?: string;
   onProgress?(progress: string): void;
 }
 
@@ -17,6 +20,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   summary: string;
   input: Input;
   output: Output;
+  /** Fields of the input that may name a person, and so stay out of the log and the record of actions. */
+  privateFields?: string[];
   run(parts: Parts, input: z.output<Input>, caller: Caller): Promise<z.output<Output>>;
 }
 
@@ -27,12 +32,17 @@ export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
 }
 
 export async function perform<Input extends z.ZodObject, Output extends z.ZodType>(
-  { input: schema, run }: Operation<Input, Output>,
+  definition: Operation<Input, Output>,
   parts: Parts,
   input: z.input<Input>,
   caller: Caller,
 ): Promise<z.output<Output>> {
-  const parsed = schema.safeParse(input);
+  const parsed = definition.input.safeParse(input);
   if (!parsed.success) throw new UserError(z.prettifyError(parsed.error), 2);
-  return run(parts, parsed.data, caller);
+  const run = () => definition.run(parts, parsed.data, caller);
+  if (definition.method === 'GET' || parsed.data.dryRun === true) return run();
+  const given = Object.entries(input).filter(([field, value]) => field in parsed.data && value !== undefined);
+  const shown = given.map(([field, value]) => [field, definition.privateFields?.includes(field) ? '…' : value]);
+  const { via, address } = caller;
+  return onRecord(parts, { action: definition.path, input: Object.fromEntries(shown), via, address }, run);
 }

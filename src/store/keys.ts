@@ -48,6 +48,11 @@ export const KEYS = {
   minutes: 'minutes:',
   /** Capped list: refused requests. */
   refusals: 'refusals',
+  /** Capped lists: the changing actions, and those of them that no gateway has logged yet. */
+  actions: 'actions',
+  unloggedActions: 'actions-unlogged',
+  /** Capped sorted set by role: the dashboard's sessions, by their end. */
+  sessions: 'sessions:',
   /** Hash by topic: the small JSON documents that flows keep, such as a feed's state. */
   notes: 'notes:',
   /** Expiring set by source: the bookings held back from mail, until their list is sent. */

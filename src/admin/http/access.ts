@@ -1,0 +1,99 @@
+import { createHmac, hash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Context } from 'koa';
+import { Digest } from '../../log/digest.ts';
+import { closeSession, isSessionOpen, openSession, type Session } from '../../store/sessions.ts';
+import type { Parts } from '../../wiring/parts.ts';
+import type { Caller } from '../operation.ts';
+import { tokensOf } from '../tokens.ts';
+import { Throttle } from './throttle.ts';
+
+const SESSION_SECONDS = 12 * 3600;
+/** No rate of guessing finds a token this long, so a guesser behind the same proxy need not shut out its holder. */
+const UNGUESSABLE_LENGTH = 32;
+
+type Role = Caller['role'];
+
+const digestOf = (text: string) => hash('sha256', text, 'buffer');
+
+/** A page of another site cannot send JSON without asking first, and a browser says where a request comes from. */
+export function refuseCrossSite(context: Context): void {
+  const [site, origin] = [context.get('Sec-Fetch-Site'), context.get('Origin')];
+  const hosts = [context.host, context.get('X-Forwarded-Host')].filter(Boolean);
+  const isOwn = site ? site === 'same-origin' : !origin || hosts.includes(origin.replace(/^https?:\/\//, ''));
+  if (!isOwn) context.throw(403, 'This request comes from another site.');
+  if (context.request.type !== 'application/json') context.throw(403, 'Send this request as application/json.');
+}
+
+/** Who is asking: by a token, or by the session that a token opened. */
+export class Access {
+  readonly #throttle = new Throttle();
+  readonly #wrongTokens: Digest<string>;
+
+  constructor(private readonly parts: () => Parts) {
+    this.#wrongTokens = new Digest(60_000, (address, count) =>
+      parts().log.warn({ address, count }, 'wrong admin token'),
+    );
+  }
+
+  async callerOf(context: Context): Promise<Caller | undefined> {
+    const address = context.ip;
+    const bearer = /^Bearer +(.+)$/i.exec(context.get('Authorization'))?.[1];
+    if (bearer) return { role: this.#roleOf(context, bearer), via: 'API', address };
+    const session = this.#sessionOf(this.#cookieOf(context));
+    if (!session || !(await isSessionOpen(this.parts().store, session))) return undefined;
+    return { role: session.role, via: 'dashboard', address };
+  }
+
+  async signIn(context: Context, token: string): Promise<Role> {
+    const role = this.#roleOf(context, token.trim());
+    const cookie = `${role}.${randomBytes(32).toString('base64url')}`;
+    await openSession(this.parts().store, this.#sessionOf(cookie) as Session, SESSION_SECONDS * 1000);
+    this.#setCookie(context, cookie, SESSION_SECONDS);
+    this.parts().log.info({ role, address: context.ip }, 'signed in to the dashboard');
+    return role;
+  }
+
+  async signOut(context: Context): Promise<void> {
+    const session = this.#sessionOf(this.#cookieOf(context));
+    this.#setCookie(context, '', 0);
+    if (session) await closeSession(this.parts().store, session);
+  }
+
+  #roleOf(context: Context, given: string): Role {
+    const match = [...tokensOf(this.parts())].findLast(([, token]) =>
+      timingSafeEqual(digestOf(token), digestOf(given)),
+    );
+    const wait = this.#throttle.secondsToWait(context.ip);
+    if (match && (wait === 0 || given.length >= UNGUESSABLE_LENGTH)) return match[0];
+    this.#wrongTokens.note('any', context.ip);
+    if (wait > 0) {
+      context.set('Retry-After', String(wait));
+      context.throw(429, `Too many wrong tokens. Try again in ${wait} s.`);
+    }
+    this.#throttle.noteFailure(context.ip);
+    return context.throw(401, 'The token is wrong.');
+  }
+
+  /** The proof depends on the token, so a changed token ends its sessions. */
+  #sessionOf(cookie: string): (Session & { role: Role }) | undefined {
+    const [role, token] = [...tokensOf(this.parts())].find(([each]) => cookie.startsWith(`${each}.`)) ?? [];
+    return role && token ? { role, proof: createHmac('sha256', cookie).update(token).digest('base64url') } : undefined;
+  }
+
+  /** Browsers share cookies between the ports of a host, so each instance has its own. */
+  get #cookieName(): string {
+    return `weiche-session-${this.parts().settings.instance}`;
+  }
+
+  #cookieOf(context: Context): string {
+    return context.cookies.get(this.#cookieName) ?? '';
+  }
+
+  #setCookie(context: Context, value: string, seconds: number): void {
+    const secure = context.secure || context.get('X-Forwarded-Proto') === 'https' ? '; Secure' : '';
+    context.set(
+      'Set-Cookie',
+      `${this.#cookieName}=${value}; Max-Age=${seconds}; Path=/; HttpOnly; SameSite=Strict${secure}`,
+    );
+  }
+}

@@ -1,0 +1,33 @@
+import type { Middleware } from 'koa';
+import { UserError } from '../../log/user-error.ts';
+import type { Parts } from '../../wiring/parts.ts';
+import { isStoreAway } from '../store-away.ts';
+
+async function explain(error: Error & { status?: number; expose?: boolean }, parts: Parts): Promise<[number, string]> {
+  const { message } = error;
+  if (error.expose && error.status) return [error.status, message];
+  if (error instanceof UserError && message.startsWith('There is no ')) return [404, message];
+  if (error instanceof UserError && error.exitCode === 2) return [400, message];
+  if (await isStoreAway(parts, error)) return [503, 'Redis cannot be reached.'];
+  if (error instanceof UserError) return [409, message];
+  // The stack alone: a Redis error also carries its command's arguments.
+  parts.log.error({ stack: error.stack }, 'an admin request failed');
+  return [500, "The request failed. Weiche's log has the cause."];
+}
+
+/** Every failure is answered as `{ error }`. */
+export function errorsAsJson(parts: () => Parts): Middleware {
+  return async (context, next) => {
+    try {
+      await next();
+      if (context.status === 405) context.throw(405, `This address takes only ${context.response.get('Allow')}.`);
+      if (context.body === undefined) context.throw(404, 'There is nothing at this address.');
+    } catch (error) {
+      const [status, message] = await explain(error as Error, parts());
+      context.status = status;
+      context.body = { error: message };
+      if (status === 401) context.set('WWW-Authenticate', 'Bearer');
+      if (status === 503) context.set('Retry-After', '5');
+    }
+  };
+}

@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import { eventSchema, type WeicheEvent } from '../../events/event.ts';
+import { withPayload } from '../../events/payload.ts';
+import { unknownName } from '../../settings/unknown-name.ts';
+import { type EventRecord, readPersonalData, readRecords } from '../../store/event-records.ts';
+import type { Parts } from '../../wiring/parts.ts';
+import { cursor, pageSize, word } from '../inputs.ts';
+import { operation } from '../operation.ts';
+import { eventSummary, summaryOf } from '../outputs.ts';
+import { eventFilter } from '../search/filter.ts';
+import { searchEvents } from '../search/search-events.ts';
+import { requireKnown } from './known-names.ts';
+
+export const listEvents = operation({
+  method: 'GET',
+  path: '/events',
+  summary: 'Search the events, newest first',
+  input: eventFilter
+    .extend({
+      limit: pageSize,
+      before: cursor.optional().describe("An earlier page's `older`."),
+      after: cursor.optional().describe("An earlier page's `newer`."),
+    })
+    .refine(({ before, after }) => !(before && after), 'give `before` or `after`, not both'),
+  output: z.object({
+    events: z.array(eventSummary),
+    older: cursor.optional().describe('Pass it as `before` for the next page. Absent at the end.'),
+    newer: cursor.describe('Pass it as `after` for what has arrived since.'),
+    hasMore: z.boolean().describe('The search goes on in the direction asked, even if this page is short or empty.'),
+  }),
+  async run(parts, input) {
+    await requireKnown(parts, input);
+    return searchEvents(parts, input);
+  },
+});
+
+export async function requireRecord({ store }: Parts, id: string): Promise<EventRecord> {
+  const record = (await readRecords(store, [id]).next()).value;
+  if (!record) throw unknownName('retained event', id, []);
+  return record;
+}
+
+const eventInput = z.object({ id: word.describe("The event's id.") });
+
+const eventInFull = z.object({
+  summary: eventSummary,
+  event: eventSchema,
+  personalData: z
+    .enum(['none', 'masked', 'shown'])
+    .describe('`masked`: some is stored and left out here. An administrator can ask for it.'),
+});
+
+function inFull(record: EventRecord, event: WeicheEvent, isRevealed = false): z.output<typeof eventInFull> {
+  const whenStored = isRevealed ? 'shown' : 'masked';
+  return { summary: summaryOf(record), event, personalData: record.hasPersonalData ? whenStored : 'none' };
+}
+
+export const showEvent = operation({
+  method: 'GET',
+  path: '/events/:id',
+  summary: 'One event in full, without personal data',
+  input: eventInput,
+  output: eventInFull,
+  async run(parts, { id }, { role }) {
+    const record = await requireRecord(parts, id);
+    const { event, quarantined } = record.stored;
+    // Nobody knows what a body that could not be read holds.
+    return inFull(record, quarantined && role !== 'admin' ? withPayload(event, {}) : event);
+  },
+});
+
+export const revealEvent = operation({
+  method: 'POST',
+  path: '/events/:id/reveal',
+  summary: 'One event with its personal data; asking is recorded',
+  input: eventInput,
+  output: eventInFull,
+  async run(parts, { id }) {
+    const [record, personal] = await Promise.all([requireRecord(parts, id), readPersonalData(parts.store, id)]);
+    const { event } = record.stored;
+    return inFull(record, personal ? withPayload(event, personal) : event, true);
+  },
+});
+
+export const eventOperations = [listEvents, showEvent, revealEvent];

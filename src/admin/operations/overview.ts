@@ -1,0 +1,124 @@
+import { z } from 'zod';
+import { outlineOf, vocabularyOf } from '../../config/outline.ts';
+import { type SinkHealth, sinkHealth } from '../../delivery/health.ts';
+import { VERSION } from '../../settings/version.ts';
+import { destinationOf } from '../../sinks/registry.ts';
+import { type Counters, readCounters } from '../../store/counters.ts';
+import { readMinutes } from '../../store/minutes.ts';
+import { liveNodes } from '../../store/nodes.ts';
+import type { Parts } from '../../wiring/parts.ts';
+import { type Caller, operation } from '../operation.ts';
+import { isoOf } from '../outputs.ts';
+import { CHART_COUNTS, type Overview, overviewSchema, SINK_COUNTS, SOURCE_COUNTS } from '../overview-shape.ts';
+import { judge } from '../verdict.ts';
+
+const MINUTE_MS = 60_000;
+const DAY_MINUTES = 24 * 60;
+const MINUTES_PER_DAY_STEP = 15;
+
+function byName<Name extends string, Value>(names: readonly Name[], valueFor: (name: Name) => Value) {
+  return Object.fromEntries(names.map((name) => [name, valueFor(name)])) as Record<Name, Value>;
+}
+
+/** Steps begin at round times, so that the bars stand still from one look to the next. */
+function chartOf(minutes: Record<string, number>[], now: number, steps: number, stepMinutes: number) {
+  const present = Math.floor(now / MINUTE_MS);
+  const shown = minutes.slice(-((steps - 1) * stepMinutes + (present % stepMinutes) + 1));
+  const sumOf = (what: string, step: number) =>
+    shown.slice(step * stepMinutes, (step + 1) * stepMinutes).reduce((sum, counts) => sum + (counts[what] ?? 0), 0);
+  return {
+    from: isoOf((present + 1 - shown.length) * MINUTE_MS),
+    stepSeconds: stepMinutes * 60,
+    series: byName(CHART_COUNTS, (what) => Array.from({ length: steps }, (_, step) => sumOf(what, step))),
+  };
+}
+
+function sourcesOf({ settings, reconciler }: Parts, counters: Counters): Promise<Overview['sources']> {
+  return Promise.all(
+    Object.entries(settings.sources).map(async ([name, { type, secret }]) => ({
+      name,
+      type,
+      hasSecret: secret.length > 0,
+      lastWebhookAt: isoOf(counters.last('webhook', name)),
+      lastBadSignatureAt: isoOf(counters.last('badSignature', name)),
+      counts: byName(SOURCE_COUNTS, (what) => counters.total(what, name)),
+      reconciliation: await reconciler.status(name),
+    })),
+  );
+}
+
+function routesOf({ settings }: Parts, counters: Counters): Overview['routes'] {
+  const { kinds } = vocabularyOf(outlineOf({ sources: settings.sources, sinks: settings.sinks }));
+  return settings.routes.map(({ name, to, otherwise, takes }) => {
+    const taken = kinds.filter(takes);
+    return {
+      name,
+      from: [...new Set(taken.map(({ source }) => source))],
+      events: [...new Set(taken.map(({ type }) => type))],
+      to: [...to],
+      otherwise,
+      conditionFailures: counters.total('conditionFailed', name),
+    };
+  });
+}
+
+async function feedOf({ feeds }: Parts, sink: string) {
+  const { versions: _versions, ...status } = await feeds.status(sink);
+  return status;
+}
+
+async function sinkOf(
+  parts: Parts,
+  health: SinkHealth,
+  counters: Counters,
+  { role }: Caller,
+): Promise<Overview['sinks'][number]> {
+  const { sink: name, status, trouble, waiting, dead } = health;
+  const settings = status === 'removed' ? undefined : parts.settings.sinks[name];
+  const namesPeople = settings?.type === 'email';
+  return {
+    name,
+    type: settings?.type,
+    destination: settings && (role === 'admin' || !namesPeople) ? destinationOf(settings).description : undefined,
+    status,
+    trouble: trouble && { since: isoOf(trouble.since), reason: trouble.reason },
+    waiting,
+    oldestWaitingAt: isoOf(health.oldestWaitingAt),
+    dead,
+    pausedAt: isoOf(health.pausedAt),
+    lastDeliveredAt: isoOf(counters.last('delivered', name)),
+    counts: byName(SINK_COUNTS, (what) => counters.total(what, name)),
+    feed: settings?.type === 'gtfs' ? await feedOf(parts, name) : undefined,
+  };
+}
+
+export const overview = operation({
+  method: 'GET',
+  path: '/overview',
+  summary: 'Health at a glance',
+  input: z.object({}),
+  output: overviewSchema,
+  async run(parts, _input, caller) {
+    const { store, settings } = parts;
+    const [now, counters, health, nodes, memory, alarms] = await Promise.all([
+      store.now(),
+      readCounters(store),
+      sinkHealth(store, Object.keys(settings.sinks)),
+      liveNodes(store),
+      parts.redis.memory(),
+      parts.alarms.open(),
+    ]);
+    const [sources, sinks, minutes] = await Promise.all([
+      sourcesOf(parts, counters),
+      Promise.all(health.map((each) => sinkOf(parts, each, counters, caller))),
+      readMinutes(store, now, DAY_MINUTES),
+    ]);
+    const charts = {
+      hour: chartOf(minutes, now, 60, 1),
+      day: chartOf(minutes, now, DAY_MINUTES / MINUTES_PER_DAY_STEP, MINUTES_PER_DAY_STEP),
+    };
+    const about = { now: isoOf(now), instance: settings.instance, version: VERSION };
+    const facts = { ...about, sources, routes: routesOf(parts, counters), sinks, charts, nodes, memory, alarms };
+    return { ...judge(facts), ...facts };
+  },
+});

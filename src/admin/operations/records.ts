@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { readActions } from '../../store/actions.ts';
+import { readRefusals } from '../../store/refusals.ts';
+import { word } from '../inputs.ts';
+import { operation } from '../operation.ts';
+import { instant } from '../outputs.ts';
+import { requireKnown } from './known-names.ts';
+
+const refusal = z.object({
+  at: instant,
+  source: z.string().optional().describe('Absent where the address named no source.'),
+  status: z.int(),
+  cause: z.string().describe('A code such as `wrong-secret`, `stale-timestamp` or `unknown-source`.'),
+  detail: z.string().describe('The cause in English.'),
+  count: z.int().describe('Requests of this kind at about this time.'),
+});
+
+export const listRefusals = operation({
+  method: 'GET',
+  path: '/refusals',
+  summary: 'The last requests that were turned away, newest first',
+  input: z.object({ source: word.optional().describe("A source's name.") }),
+  output: z.object({ refusals: z.array(refusal) }),
+  async run(parts, { source }) {
+    await requireKnown(parts, { source });
+    return { refusals: (await readRefusals(parts.store)).filter((each) => !source || each.source === source) };
+  },
+});
+
+const action = z.object({
+  id: z.string(),
+  at: instant,
+  action: z.string().describe("The operation's path, such as `/sinks/:sink/pause`."),
+  input: z.record(z.string(), z.unknown()),
+  via: z.string().describe('`dashboard`, `API` or `command line`.'),
+  address: z.string().optional().describe('Where the request came from. For administrators only.'),
+  failed: z.literal(true).optional(),
+});
+
+const listActions = operation({
+  method: 'GET',
+  path: '/actions',
+  summary: 'The last changing actions, newest first',
+  input: z.object({}),
+  output: z.object({ actions: z.array(action) }),
+  async run({ store }, _input, { role }) {
+    const actions = await readActions(store);
+    return { actions: role === 'admin' ? actions : actions.map((each) => ({ ...each, address: undefined })) };
+  },
+});
+
+export const recordOperations = [listRefusals, listActions];

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { decodeRef } from '../../store/delivery-ref.ts';
+import { readRecords } from '../../store/event-records.ts';
+import { readQueued } from '../../store/queued-deliveries.ts';
+import { readSinkStates, setPaused } from '../../store/sink-states.ts';
+import { cursor, pageSize, word } from '../inputs.ts';
+import { operation } from '../operation.ts';
+import { eventSummary, instant, isoOf, summaryOf } from '../outputs.ts';
+import { decodeCursor, encodeCursor } from '../search/cursors.ts';
+import { MOST_BYTES_READ } from '../search/search-events.ts';
+import { requireKnown } from './known-names.ts';
+
+const deadLetter = z.object({
+  sink: z.string(),
+  at: instant.describe('When the sink refused it.'),
+  reason: z.string().optional().describe("In Weiche's words, with error codes."),
+  reply: z.string().optional().describe("The sink's own words. For administrators only."),
+  event: eventSummary,
+});
+
+const listDeadLetters = operation({
+  method: 'GET',
+  path: '/dead-letters',
+  summary: 'The deliveries that a sink refused for good, newest first',
+  input: z.object({
+    sink: word.optional().describe("A sink's name."),
+    limit: pageSize,
+    before: cursor.optional().describe("An earlier page's `older`."),
+  }),
+  output: z.object({ total: z.int(), deadLetters: z.array(deadLetter), older: cursor.optional() }),
+  async run(parts, { sink, limit, before }, { role }) {
+    const { store } = parts;
+    await requireKnown(parts, { sink });
+    const states = [...(await readSinkStates(store))].filter(([name]) => !sink || name === sink);
+    const sinks = states.map(([name]) => name);
+    const from = decodeCursor(before).queued;
+    const dead = await readQueued(store, { state: 'dead', sinks, step: -1, from, count: limit + 1 });
+    const records = readRecords(
+      store,
+      dead.map(({ ref }) => decodeRef(ref).eventId),
+      true,
+    );
+
+    const deadLetters: z.output<typeof deadLetter>[] = [];
+    let [done, bytes] = [0, 0];
+    for (const queued of dead.slice(0, limit)) {
+      if (bytes >= MOST_BYTES_READ) break;
+      const record = (await records.next()).value;
+      done += 1;
+      if (!record) continue;
+      bytes += record.bytes;
+      const attempts = record.journal.filter((entry) => entry.kind === 'attempt');
+      const refusal = attempts.findLast((attempt) => attempt.sink === queued.sink && attempt.status === 'refused');
+      const reply = role === 'admin' ? refusal?.reply : undefined;
+      deadLetters.push({
+        sink: queued.sink,
+        at: isoOf(queued.score),
+        reason: refusal?.reason,
+        reply,
+        event: summaryOf(record),
+      });
+    }
+    const total = states.reduce((sum, [, state]) => sum + state.dead, 0);
+    return { total, deadLetters, older: done < dead.length ? encodeCursor({ queued: dead[done - 1] }) : undefined };
+  },
+});
+
+function pausing(verb: string, paused: boolean, summary: string) {
+  return operation({
+    method: 'POST',
+    path: `/sinks/:sink/${verb}`,
+    summary,
+    input: z.object({ sink: word.describe("The sink's name.") }),
+    output: z.object({ sink: z.string(), paused: z.boolean(), changed: z.boolean(), waiting: z.int() }),
+    async run(parts, { sink }) {
+      await requireKnown(parts, { sink });
+      const before = (await readSinkStates(parts.store)).get(sink);
+      await setPaused(parts.store, sink, paused);
+      return { sink, paused, changed: paused !== (before?.pausedAt !== undefined), waiting: before?.waiting ?? 0 };
+    },
+  });
+}
+
+export const pauseSink = pausing('pause', true, "Hold a sink's deliveries; they wait, and nothing is lost");
+export const resumeSink = pausing('resume', false, "Let a sink's deliveries flow again, and try it at once");
+
+export const sinkOperations = [listDeadLetters, pauseSink, resumeSink];

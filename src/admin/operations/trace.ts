@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { sinkHealth } from '../../delivery/health.ts';
+import { newestOf } from '../../events/booking.ts';
+import { bookingStateSchema } from '../../events/event.ts';
+import { unknownName } from '../../settings/unknown-name.ts';
+import { type EventRecord, readRecords } from '../../store/event-records.ts';
+import type { Parts } from '../../wiring/parts.ts';
+import { word } from '../inputs.ts';
+import { type Caller, operation } from '../operation.ts';
+import { eventSummary, instant, isoOf, summaryOf } from '../outputs.ts';
+import { findBookings, isEventId, readNamedBookings } from '../search/find-bookings.ts';
+import { sinkVerdict, sinkVerdicts } from '../sink-verdicts.ts';
+import { requireRecord } from './events.ts';
+
+const MOST_EVENTS = 200;
+
+const step = z.object({
+  at: instant,
+  kind: z.enum(['arrived', 'duplicate', 'attempt', 'delivered', 'skipped', 'queued', 'dismissed', 'moved']),
+  sink: z.string().optional(),
+  status: z.enum(['retry', 'down', 'refused']).optional().describe('How an attempt failed.'),
+  reason: z.string().optional().describe("In Weiche's words, with error codes."),
+  reply: z.string().optional().describe("The sink's own words. For administrators only."),
+  note: z.string().optional(),
+  cause: z.string().optional().describe('Why it was queued again: `replay`, `repair` or `followed`.'),
+  to: z.string().optional().describe('The sink that it was moved to.'),
+});
+
+const tracedEvent = eventSummary.extend({
+  routes: z.array(
+    z.object({
+      route: z.string(),
+      result: z.enum(['matched', 'followed', 'declined', 'failed']),
+      reason: z.string().optional().describe('Why the condition could not be evaluated.'),
+    }),
+  ),
+  sinks: z.array(sinkVerdict),
+  steps: z.array(step).describe('Oldest first.'),
+});
+
+export type TracedEvent = z.output<typeof tracedEvent>;
+
+function routesOf({ stored }: EventRecord): TracedEvent['routes'] {
+  return [
+    ...(['matched', 'followed', 'declined'] as const).flatMap((result) =>
+      (stored[result] ?? []).map((route) => ({ route, result })),
+    ),
+    ...Object.entries(stored.failed ?? {}).map(([route, reason]) => ({ route, result: 'failed' as const, reason })),
+  ];
+}
+
+function stepsOf({ stored, journal, outcomes }: EventRecord, { role }: Caller): TracedEvent['steps'] {
+  // A plain delivery leaves no entry in the journal.
+  const plain = outcomes.flatMap(({ sink, state, at }) => {
+    const isNoted = journal.some((entry) => entry.kind === 'delivered' && entry.sink === sink && entry.at === at);
+    return state === 'delivered' && at && !isNoted ? [{ kind: 'delivered' as const, sink, at }] : [];
+  });
+  const later = [...journal, ...plain]
+    .sort((one, other) => one.at - other.at)
+    .map((entry) => ({ ...entry, at: isoOf(entry.at), ...(role !== 'admin' && { reply: undefined }) }));
+  return [{ at: stored.event.receivedAt, kind: 'arrived' }, ...later];
+}
+
+async function whatIsMeant(parts: Parts, id: string, only: string | undefined) {
+  if (!isEventId(id)) return findBookings(parts, id, only);
+  const { source, subject } = (await requireRecord(parts, id)).stored.event;
+  return subject === undefined ? [] : readNamedBookings(parts, [{ source, subject, known: id }]);
+}
+
+export const trace = operation({
+  method: 'GET',
+  path: '/trace/:id',
+  summary: 'All that happened to a booking or an event',
+  input: z.object({
+    id: word.describe("A booking's id, a reference, or an event's id, which stands for its whole booking."),
+    source: word.optional().describe('Where several sources have a booking of this id.'),
+  }),
+  output: z.object({
+    bookings: z.array(z.object({ source: z.string(), subject: z.string(), state: bookingStateSchema.optional() })),
+    events: z.array(tracedEvent).describe('In the order of arrival.'),
+    omitted: z.int().describe(`Older events left out, past ${MOST_EVENTS}.`),
+  }),
+  async run(parts, { id, source }, caller) {
+    const { store, settings } = parts;
+    const [found, health] = await Promise.all([
+      whatIsMeant(parts, id, source),
+      sinkHealth(store, Object.keys(settings.sinks)),
+    ]);
+    if (found.length === 0 && !isEventId(id)) throw unknownName('retained booking, reference or event', id, []);
+    const all = found.flatMap(({ history }) => history.map((link) => link.id));
+    const ids = new Set(all.slice(0, MOST_EVENTS));
+    if (isEventId(id)) ids.add(id);
+
+    const statuses = new Map(health.map(({ sink, status }) => [sink, status]));
+    const events: TracedEvent[] = [];
+    for await (const record of readRecords(store, [...ids].reverse(), true)) {
+      if (!record) continue;
+      const sinks = sinkVerdicts(record, settings.routes, statuses);
+      events.push({ ...summaryOf(record), routes: routesOf(record), sinks, steps: stepsOf(record, caller) });
+    }
+    return {
+      bookings: found.map((each) => ({
+        source: each.source,
+        subject: each.subject,
+        state: newestOf(each.booking)?.state,
+      })),
+      events: events.sort((one, other) => one.receivedAt.localeCompare(other.receivedAt)),
+      omitted: Math.max(0, all.length - ids.size),
+    };
+  },
+});

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { UserError } from '../../log/user-error.ts';
+
+/** A place in the log, among waiting or dead deliveries, or in a booking's history. Empty: before all of them. */
+const placeSchema = z.strictObject({
+  position: z.int().nonnegative().optional(),
+  queued: z.object({ score: z.number(), ref: z.string(), sink: z.string() }).optional(),
+  id: z.string().optional(),
+});
+
+export type Place = z.output<typeof placeSchema>;
+
+export function encodeCursor(place: Place): string {
+  return Buffer.from(JSON.stringify(place)).toString('base64url');
+}
+
+export function decodeCursor(cursor: string | undefined): Place {
+  try {
+    return cursor === undefined ? {} : placeSchema.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
+  } catch {
+    throw new UserError('This is no cursor of an earlier page.', 2);
+  }
+}

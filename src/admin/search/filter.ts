@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { bookingStateSchema } from '../../events/event.ts';
+import { typeMatcher } from '../../routing/event-patterns.ts';
+import type { TagClause } from '../../store/log-selection.ts';
+import { since, until, word } from '../inputs.ts';
+import { deliveryState, type EventSummary, eventFlag } from '../outputs.ts';
+
+const MOST_WILDCARDS = 3;
+const STATES = [...bookingStateSchema.options, ...deliveryState.options, ...eventFlag.options];
+const OTHER_SPELLINGS = new Map([
+  ['cancelled', 'canceled'],
+  ['no_show', 'noshow'],
+]);
+
+const states = z
+  .union([z.string(), z.array(z.string())])
+  .transform((given) => [given].flat().flatMap((list) => list.split(',')))
+  .transform((names) => names.map((name) => OTHER_SPELLINGS.get(name.trim()) ?? name.trim()))
+  .pipe(z.array(z.enum(STATES)));
+
+export const eventFilter = z.object({
+  booking: word.optional().describe("A booking's id, or BookBase's reference."),
+  event: word.optional().describe("An event's id."),
+  search: word.optional().describe("For a single search box: a booking's id, a reference or an event's id."),
+  type: word
+    .refine((type) => type.split('*').length <= MOST_WILDCARDS + 1, `may hold at most ${MOST_WILDCARDS} of *`)
+    .optional()
+    .describe('An event type in either spelling; `*` stands for any text.'),
+  source: word.optional().describe("A source's name."),
+  sink: word.optional().describe("A sink's name. A delivery state then means the state at this sink."),
+  state: states.optional().describe(`One or several, with commas; all must hold: ${STATES.join(', ')}.`),
+  since: since.optional(),
+  until: until.optional(),
+});
+
+export type EventFilter = z.output<typeof eventFilter>;
+
+/** What the tags can tell. It may let more pass than the filter does. */
+export function clausesOf({ type, source, sink, state = [] }: EventFilter): TagClause[] {
+  const clauses: TagClause[] = [];
+  if (type) {
+    const matcher = typeMatcher([type]);
+    clauses.push((tag) => tag.startsWith('type:') && matcher.test(tag.slice('type:'.length)));
+  }
+  if (source) clauses.push(`source:${source}`);
+  if (sink) clauses.push(`sink:${sink}`);
+  for (const name of state) {
+    if (name === 'waiting' || name === 'dead' || name === 'delivered') clauses.push((tag) => tag.startsWith('sink:'));
+    else if (name === 'condition-failed') clauses.push('conditionFailed');
+    else if (name === 'skipped' || name === 'unrouted' || name === 'quarantined') clauses.push(name);
+    else clauses.push(`state:${name}`);
+  }
+  return clauses;
+}
+
+/** All but the ids and the time, which decide where to look. */
+export function testOf({ type, source, sink, state = [] }: EventFilter): (event: EventSummary) => boolean {
+  const matcher = type === undefined ? undefined : typeMatcher([type]);
+  return (event) => {
+    const deliveries = event.deliveries.filter((delivery) => !sink || delivery.sink === sink);
+    const held = [event.state, ...event.flags, ...deliveries.map((delivery) => delivery.state)];
+    return (
+      (!matcher || matcher.test(event.type)) &&
+      (!source || event.source === source) &&
+      (!sink || deliveries.length > 0) &&
+      state.every((name) => held.includes(name))
+    );
+  };
+}
+
+export function isInTime({ since = -Infinity, until = Infinity }: EventFilter, receivedAt: string): boolean {
+  return Date.parse(receivedAt) >= since && Date.parse(receivedAt) < until;
+}

@@ -1,0 +1,71 @@
+import { laneOf } from '../../events/booking.ts';
+import { type Link, readHistory } from '../../store/booking-history.ts';
+import { readRecords } from '../../store/event-records.ts';
+import { LogSelection } from '../../store/log-selection.ts';
+import { readBookings, type StoredBooking } from '../../store/stored-booking.ts';
+import { plainReference, referenceOf, referenceTags } from '../../store/tags.ts';
+import type { Parts } from '../../wiring/parts.ts';
+
+const BATCH = 200;
+
+export interface BookingName {
+  source: string;
+  subject: string;
+  /** One of its events. */
+  known?: string;
+}
+
+export interface FoundBooking extends BookingName {
+  booking: StoredBooking;
+  /** The last arrival first. */
+  history: Link[];
+}
+
+export function isEventId(text: string): boolean {
+  return /^evt_[0-9a-f]{24}$/.test(text);
+}
+
+/** Leaves out those of which nothing is known. */
+export async function readNamedBookings({ store }: Parts, names: BookingName[]): Promise<FoundBooking[]> {
+  const bookings = await readBookings(
+    store,
+    names.map(({ source, subject }) => laneOf(source, subject)),
+  );
+  const found = names
+    .map((name, index) => ({ ...name, booking: bookings[index] as StoredBooking }))
+    .filter(({ booking, known }) => booking.version > 0 || known);
+  return Promise.all(
+    found.map(async (each) => ({ ...each, history: await readHistory(store, each.booking, each.known) })),
+  );
+}
+
+async function namesByReference({ store }: Parts, reference: string): Promise<BookingName[]> {
+  const names = new Map<string, BookingName>();
+  const selection = await LogSelection.of(store, { clauses: referenceTags(reference) });
+  for await (const entries of selection.entries(-1, BATCH)) {
+    for await (const record of readRecords(
+      store,
+      entries.map(({ id }) => id),
+    )) {
+      const event = record?.stored.event;
+      if (!event?.subject || plainReference(referenceOf(event) ?? '') !== plainReference(reference)) continue;
+      names.set(laneOf(event.source, event.subject), { source: event.source, subject: event.subject, known: event.id });
+    }
+  }
+  return [...names.values()];
+}
+
+/** By a booking's id at any source, or else by its reference. */
+export async function findBookings(parts: Parts, text: string, source?: string): Promise<FoundBooking[]> {
+  const sources = source ? [source] : Object.keys(parts.settings.sources);
+  const byId = await readNamedBookings(
+    parts,
+    sources.map((each) => ({ source: each, subject: text })),
+  );
+  if (byId.length > 0) return byId;
+  const names = await namesByReference(parts, text);
+  return readNamedBookings(
+    parts,
+    names.filter((name) => !source || name.source === source),
+  );
+}

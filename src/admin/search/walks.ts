@@ -1,0 +1,112 @@
+import { readCounters } from '../../store/counters.ts';
+import { decodeRef } from '../../store/delivery-ref.ts';
+import { LogSelection } from '../../store/log-selection.ts';
+import { type QueueQuery, readQueued } from '../../store/queued-deliveries.ts';
+import { readSinkStates } from '../../store/sink-states.ts';
+import type { Parts } from '../../wiring/parts.ts';
+import type { EventSummary } from '../outputs.ts';
+import type { Place } from './cursors.ts';
+import { clausesOf, type EventFilter, isInTime } from './filter.ts';
+import { findBookings, isEventId } from './find-bookings.ts';
+
+export interface Candidate {
+  id: string;
+  place: Place;
+}
+
+/** One way through the events that may pass a filter. */
+export interface Walk {
+  batches: AsyncIterable<Candidate[]> | Iterable<Candidate[]>;
+  /** What this way must check beyond the filter's common test. */
+  accepts(event: EventSummary, place: Place): boolean;
+  /** The newest place, where it is known beforehand. */
+  top?: Place;
+}
+
+export interface Course {
+  /** Newest first for -1. */
+  step: 1 | -1;
+  /** Excluded. */
+  from: Place;
+  batchSize: number;
+}
+
+/** The events that all the given ids name. */
+async function walkNamed(parts: Parts, filter: EventFilter, { step, from, batchSize }: Course): Promise<Walk> {
+  const historyOf = async (text: string) =>
+    (await findBookings(parts, text, filter.source))
+      .flatMap(({ history }) => history)
+      .sort((one, other) => other.receivedAt.localeCompare(one.receivedAt))
+      .map(({ id }) => id);
+  const { event, booking, search } = filter;
+  const lists = await Promise.all([
+    event && [event],
+    booking && historyOf(booking),
+    search && (isEventId(search) ? [search] : historyOf(search)),
+  ]);
+  const all = lists
+    .filter((list) => Array.isArray(list))
+    .reduce((kept, list) => kept.filter((id) => list.includes(id)));
+  // A cursor's event that is gone was older than all that are left.
+  const index = from.id !== undefined && all.includes(from.id) ? all.indexOf(from.id) : all.length;
+  const ids = step > 0 ? all.slice(0, index).reverse() : all.slice(from.id === undefined ? 0 : index + 1);
+  const batches: Candidate[][] = [];
+  while (ids.length > 0) batches.push(ids.splice(0, batchSize).map((id) => ({ id, place: { id } })));
+  return { batches, accepts: ({ receivedAt }) => isInTime(filter, receivedAt) };
+}
+
+function walkQueues({ store }: Parts, filter: EventFilter, query: QueueQuery): Walk {
+  async function* batches() {
+    let found = await readQueued(store, query);
+    while (found.length > 0) {
+      yield found.map((queued) => ({ id: decodeRef(queued.ref).eventId, place: { queued } }));
+      found = found.length < query.count ? [] : await readQueued(store, { ...query, from: found.at(-1) });
+    }
+  }
+  // An event that waits at several sinks is listed where the first of them has it.
+  const listedAt = ({ deliveries }: EventSummary) =>
+    filter.sink ?? deliveries.find(({ state }) => state === query.state)?.sink;
+  return {
+    batches: batches(),
+    accepts: (event, { queued }) => listedAt(event) === queued?.sink && isInTime(filter, event.receivedAt),
+  };
+}
+
+function walkLog(selection: LogSelection, { step, batchSize }: Course): Walk {
+  async function* batches() {
+    for await (const entries of selection.entries(step, batchSize)) {
+      yield entries.map(({ id, position }) => ({ id, place: { position } }));
+    }
+  }
+  return { batches: batches(), accepts: () => true, top: { position: selection.top } };
+}
+
+/** Nothing that arrived after the last delivery is delivered, so a backlog need not be looked through. */
+async function endOfDelivered({ store }: Parts, sink: string | undefined): Promise<number> {
+  const [counters, states] = await Promise.all([readCounters(store), readSinkStates(store)]);
+  return 1 + Math.max(0, ...(sink ? [sink] : [...states.keys()]).map((each) => counters.last('delivered', each) ?? 0));
+}
+
+/** The shortest way. A cursor keeps to the way that it came from. */
+export async function chooseWalk(parts: Parts, filter: EventFilter, course: Course): Promise<Walk> {
+  if (filter.event || filter.booking || filter.search) return walkNamed(parts, filter, course);
+  const { step, from, batchSize } = course;
+  const end = filter.state?.includes('delivered') ? await endOfDelivered(parts, filter.sink) : undefined;
+  const selection = await LogSelection.of(parts.store, {
+    clauses: clausesOf(filter),
+    since: filter.since,
+    until: end === undefined ? filter.until : Math.min(end, filter.until ?? end),
+    [step > 0 ? 'after' : 'before']: from.position,
+  });
+  const state = (['dead', 'waiting'] as const).find((name) => filter.state?.includes(name));
+  if (!state || from.position !== undefined) return walkLog(selection, course);
+
+  const states = [...(await readSinkStates(parts.store))].filter(([sink]) => !filter.sink || sink === filter.sink);
+  const queued = states.reduce((sum, [, counts]) => sum + counts[state], 0);
+  const isNarrowed = filter.type || filter.source || filter.since || filter.until || filter.state?.length !== 1;
+  if (step < 0 && !from.queued && isNarrowed && queued > batchSize && selection.hasFewerThan(queued)) {
+    return walkLog(selection, course);
+  }
+  const sinks = states.map(([sink]) => sink);
+  return walkQueues(parts, filter, { state, sinks, step, from: from.queued, count: batchSize });
+}

@@ -1,0 +1,79 @@
+import { localDate } from '../events/local-time.ts';
+import type { Overview } from './overview-shape.ts';
+
+type Facts = Omit<Overview, 'verdict' | 'problems'>;
+type Problem = Overview['problems'][number];
+
+const STOPPING: Problem['code'][] = [
+  'not_running',
+  'no_receiver',
+  'no_worker',
+  'no_secret',
+  'sink_down',
+  'signatures_failing',
+  'feed_expired',
+];
+
+function problem(code: Problem['code'], name: string | undefined, text: string): Problem {
+  return { code, severity: STOPPING.includes(code) ? 'failing' : 'warning', name, text };
+}
+
+function* ofNodes({ nodes }: Facts): Generator<Problem> {
+  const roles = nodes.flatMap((node) => node.roles);
+  if (roles.length === 0)
+    yield problem('not_running', undefined, 'Weiche is not running. Start it with `weiche serve`.');
+  else if (!roles.includes('receiver')) yield problem('no_receiver', undefined, 'No node receives webhooks.');
+  else if (!roles.includes('worker')) yield problem('no_worker', undefined, 'No node delivers: events only wait.');
+}
+
+function* ofSource({ name, hasSecret, reconciliation }: Facts['sources'][number]): Generator<Problem> {
+  if (!hasSecret) yield problem('no_secret', name, `${name} has no secret, so its webhooks are refused.`);
+  if (reconciliation?.failing) {
+    yield problem('reconciliation_failing', name, `Reconciling ${name} fails: ${reconciliation.failing.reason}`);
+  }
+}
+
+function* ofSink(
+  { name, status, trouble, waiting, dead, feed }: Facts['sinks'][number],
+  now: string,
+): Generator<Problem> {
+  if (status === 'down') yield problem('sink_down', name, `${name} is down, ${waiting} waiting: ${trouble?.reason}`);
+  if (status === 'failing') yield problem('sink_failing', name, `Deliveries to ${name} fail: ${trouble?.reason}`);
+  if (status === 'paused') {
+    yield problem(
+      'sink_paused',
+      name,
+      `${name} is paused, ${waiting} waiting. End that with \`weiche resume ${name}\`.`,
+    );
+  }
+  if (status === 'removed')
+    yield problem('sink_removed', name, `${name} is no longer configured, but has deliveries left.`);
+  if (dead > 0) {
+    const letters = dead === 1 ? '1 dead letter' : `${dead} dead letters`;
+    yield problem('dead_letters', name, `${name} has ${letters}. See \`weiche events --state dead --sink ${name}\`.`);
+  }
+  if (feed?.failing) yield problem('feed_failing', name, `The feed ${name} is not updated: ${feed.failing.reason}`);
+  if (feed?.held?.cause === 'loses-trips')
+    yield problem('feed_held', name, `A version of ${name} is held: ${feed.held.reason}`);
+  const validUntil = feed?.current?.validUntil;
+  if (validUntil && validUntil < localDate(Date.parse(now)))
+    yield problem('feed_expired', name, `The feed ${name} ended on ${validUntil}.`);
+}
+
+function ofAlarm({ alarm, sink, route, source, reason }: Facts['alarms'][number]): Problem {
+  const name = sink ?? route ?? source;
+  return problem(alarm, name, `Alarm ${alarm}${name ? ` for ${name}` : ''}${reason ? `: ${reason}` : '.'}`);
+}
+
+/** What can be seen now comes first, since alarms are raised only after a while and only by a worker. */
+export function judge(facts: Facts): Pick<Overview, 'verdict' | 'problems'> {
+  const problems = [
+    ...ofNodes(facts),
+    ...facts.sources.flatMap((source) => [...ofSource(source)]),
+    ...facts.sinks.flatMap((sink) => [...ofSink(sink, facts.now)]),
+    ...facts.alarms.map(ofAlarm),
+  ]
+    .filter((one, index, all) => index === all.findIndex(({ code, name }) => code === one.code && name === one.name))
+    .sort((one, other) => Number(other.severity === 'failing') - Number(one.severity === 'failing'));
+  return { verdict: problems[0]?.severity ?? 'ok', problems };
+}

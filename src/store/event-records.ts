@@ -1,0 +1,85 @@
+import type { Payload } from '../events/payload.ts';
+import type { JournalEntry } from './journal.ts';
+import { script } from './script.ts';
+import type { Store } from './store.ts';
+import { decodeEvent, type StoredEvent } from './stored-event.ts';
+
+const MOST_BYTES_PER_STEP = 1024 * 1024;
+
+export interface SinkOutcome {
+  sink: string;
+  state: 'waiting' | 'delivered' | 'skipped' | 'dead';
+  /** Absent while nothing has happened since the event arrived. */
+  at?: number;
+}
+
+/** An event with all that has become of it. */
+export interface EventRecord {
+  stored: StoredEvent;
+  outcomes: SinkOutcome[];
+  /** Oldest first. Empty unless asked for. */
+  journal: (JournalEntry & { at: number })[];
+  hasPersonalData: boolean;
+  bytes: number;
+}
+
+const recordsScript = script(
+  'reads',
+  `local rows, bytes = {}, 0
+for index, id in ipairs(input.ids) do
+  local stored = call('GET', eventKey(id))
+  local journal = input.withJournal and call('LRANGE', journalKey(id), 0, -1) or {}
+  rows[index] = { stored, call('HGETALL', trailKey(id)), journal, call('EXISTS', personalKey(id)) }
+  bytes = bytes + #(stored or '')
+  if bytes > ${MOST_BYTES_PER_STEP} then break end
+end
+return rows`,
+);
+
+type Row = [string | null, string[], string[], number];
+
+function outcomesOf(stored: StoredEvent, trail: string[]): SinkOutcome[] {
+  const outcomes = new Map<string, SinkOutcome>();
+  for (const sink of stored.sinks ?? []) outcomes.set(sink, { sink, state: 'waiting' });
+  for (const sink in stored.skipped) outcomes.set(sink, { sink, state: 'skipped' });
+  for (let index = 0; index < trail.length; index += 2) {
+    const sink = trail[index] as string;
+    const [state, at] = (trail[index + 1] as string).split(' ');
+    if (at) outcomes.set(sink, { sink, state: state as SinkOutcome['state'], at: Number(at) });
+  }
+  return [...outcomes.values()];
+}
+
+function decodeRow([text, trail, lines, personal]: Row): EventRecord | undefined {
+  const stored = decodeEvent(text);
+  if (!stored) return undefined;
+  const journal = lines.map((line) => ({
+    ...(JSON.parse(line.slice(line.indexOf(' '))) as JournalEntry),
+    at: Number.parseInt(line, 10),
+  }));
+  return {
+    stored,
+    outcomes: outcomesOf(stored, trail),
+    journal,
+    hasPersonalData: personal === 1,
+    bytes: text?.length ?? 0,
+  };
+}
+
+/** One for each id, in order; undefined where the event is gone. Large events are read a few at a time. */
+export async function* readRecords(
+  store: Store,
+  ids: string[],
+  withJournal = false,
+): AsyncGenerator<EventRecord | undefined, undefined> {
+  for (let done = 0; done < ids.length; ) {
+    const rows = await store.run<Row[]>(recordsScript, { ids: ids.slice(done), withJournal });
+    done += rows.length;
+    for (const row of rows) yield decodeRow(row);
+  }
+}
+
+export async function readPersonalData(store: Store, id: string): Promise<Payload | undefined> {
+  const text = await store.redis.get(store.key('personal', id));
+  return text ? (JSON.parse(text) as Payload) : undefined;
+}
