@@ -1,7 +1,9 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../settings/version.ts';
 import { declareFeed } from './declarations/feed.ts';
+import { declareOperate } from './declarations/operate.ts';
 import { declareReconcile } from './declarations/reconcile.ts';
+import { declareReplay } from './declarations/replay.ts';
 import { declareRides } from './declarations/rides.ts';
 import { declareSetup } from './declarations/setup.ts';
 import { declare } from './declare.ts';
@@ -45,6 +47,7 @@ export function buildProgram(): Command {
     .option('--file <body>', "a delivery's body, in place of a made-up sample")
     .action(async (source, type, options) => (await import('./commands/explain.ts')).explain(source, type, options));
 
-  for (const declareMore of [declareSetup, declareReconcile, declareRides, declareFeed]) declareMore(program);
+  for (const declareMore of [declareSetup, declareOperate, declareReplay, declareReconcile, declareRides, declareFeed])
+    declareMore(program);
   return program;
 }

@@ -7,6 +7,11 @@ export function printable(text: string): string {
   );
 }
 
+/** For outside text within a line, where a line break could pass for further output. */
+export function oneRow(text: string): string {
+  return printable(text).replace(/[\n\t]/g, ' ');
+}
+
 export function print(text = ''): void {
   console.log(printable(text));
 }

@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import { isStoreAway } from '../admin/store-away.ts';
 import { loadConfig } from '../config/load-config.ts';
 import { UserError } from '../log/user-error.ts';
 import { type ManagedMode, openCore } from '../wiring/core.ts';
@@ -16,6 +17,9 @@ export async function withParts<Result>(
   try {
     if (!(await core.redis.whenReady(core.store.redis, 0))) throw new UserError((await core.redis.durability()).detail);
     return await command(assemble(core, config));
+  } catch (error) {
+    if (error instanceof UserError || !(await isStoreAway(core, error))) throw error;
+    throw new UserError('Redis went away before the command was done. It may have been carried out in part.');
   } finally {
     await core.redis.close();
   }

@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
+import { MOST_PER_PAGE } from '../../admin/inputs.ts';
+import { perform } from '../../admin/operation.ts';
+import { listEvents } from '../../admin/operations/events.ts';
+import { listRefusals } from '../../admin/operations/records.ts';
+import type { EventSummary } from '../../admin/outputs.ts';
+import type { eventFilter } from '../../admin/search/filter.ts';
+import { isStoreAway } from '../../admin/store-away.ts';
+import { UserError } from '../../log/user-error.ts';
+import type { Parts } from '../../wiring/parts.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { COMMAND_LINE, runOperation } from '../run-operation.ts';
+import { growingTable, printTable } from '../table.ts';
+import { print, printJson } from '../terminal.ts';
+import { shownTime } from '../times.ts';
+import { withParts } from '../with-parts.ts';
+
+const FOLLOW_PAUSE_MS = 500;
+const HEAD = ['RECEIVED', 'EVENT', 'SOURCE', 'TYPE', 'BOOKING', 'DELIVERIES'];
+
+type Filter = z.input<typeof eventFilter>;
+
+interface EventsOptions extends ConfigOption, JsonOption, Filter {
+  limit: string;
+  follow?: boolean;
+  refused?: boolean;
+}
+
+function rowOf({ receivedAt, id, source, type, subject, reference, deliveries, flags, quarantined }: EventSummary) {
+  const outcomes = [
+    ...deliveries.map(({ sink, state }) => `${sink} ${state}`),
+    ...flags.map((flag) => (flag === 'quarantined' ? quarantined : flag)),
+  ];
+  return [
+    shownTime(receivedAt),
+    id,
+    source,
+    type,
+    reference ? `${subject} (${reference})` : subject,
+    outcomes.join(', '),
+  ];
+}
+
+/** Newest first, over as many pages as it takes. */
+async function collect(parts: Parts, filter: Filter, most: number) {
+  const pageOf = (limit: number, before?: string) =>
+    perform(listEvents, parts, { ...filter, limit: Math.min(limit, MOST_PER_PAGE), before }, COMMAND_LINE);
+  let page = await pageOf(most);
+  const { events, newer } = page;
+  while (page.older && events.length < most) {
+    page = await pageOf(most - events.length, page.older);
+    events.push(...page.events);
+  }
+  return { events, newer, hasMore: page.hasMore };
+}
+
+async function follow(parts: Parts, filter: Filter, most: number, asJson: boolean): Promise<never> {
+  const addRows = growingTable(HEAD);
+  const show = (newestFirst: EventSummary[]) => {
+    if (asJson) for (const event of newestFirst.toReversed()) print(JSON.stringify(event));
+    else addRows(newestFirst.toReversed().map(rowOf));
+  };
+  const first = await collect(parts, filter, most);
+  show(first.events);
+  console.error('Following; end with Ctrl-C.');
+  for (let after = first.newer; ; ) {
+    try {
+      const page = await perform(listEvents, parts, { ...filter, limit: MOST_PER_PAGE, after }, COMMAND_LINE);
+      show(page.events);
+      after = page.newer;
+      if (!page.hasMore) await sleep(FOLLOW_PAUSE_MS);
+    } catch (error) {
+      if (!(await isStoreAway(parts, error))) throw error;
+      console.error('Redis cannot be reached; waiting for it.');
+      await parts.redis.whenReady(parts.store.redis, Number.POSITIVE_INFINITY);
+    }
+  }
+}
+
+async function showRefusals(source: string | undefined, options: EventsOptions): Promise<void> {
+  await runOperation(listRefusals, { source }, options, ({ refusals }) => {
+    if (refusals.length === 0) return print('No request was refused.');
+    const rows = refusals.map((each) => [shownTime(each.at), each.source, each.status, each.count, each.detail]);
+    printTable(['TIME', 'SOURCE', 'STATUS', 'COUNT', 'CAUSE'], rows);
+  });
+}
+
+export async function events(search: string | undefined, options: EventsOptions): Promise<void> {
+  const { config: _config, json = false, limit, follow: isFollowing, refused, ...given } = options;
+  const filter = { ...given, search };
+  if (refused) {
+    const { source, ...others } = filter;
+    if (isFollowing || Object.values(others).some(Boolean))
+      throw new UserError('--refused can be narrowed only by --source.', 2);
+    return showRefusals(source, options);
+  }
+  if (!/^[1-9]\d*$/.test(limit)) throw new UserError('--limit takes a whole number above zero.', 2);
+  if (isFollowing) return withParts(options, (parts) => follow(parts, filter, Number(limit), json));
+
+  const { events, hasMore } = await withParts(options, (parts) => collect(parts, filter, Number(limit)));
+  if (json) return printJson({ events, hasMore });
+  if (events.length === 0) return print('No events found.');
+  printTable(HEAD, events.map(rowOf));
+  if (hasMore) console.error('There may be more: raise --limit, or narrow the search.');
+}

@@ -1,0 +1,76 @@
+import { perform } from '../../admin/operation.ts';
+import { overview } from '../../admin/operations/overview.ts';
+import type { Overview } from '../../admin/overview-shape.ts';
+import { UserError } from '../../log/user-error.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { COMMAND_LINE } from '../run-operation.ts';
+import { printTable } from '../table.ts';
+import { print, printJson } from '../terminal.ts';
+import { shownAge, shownTime } from '../times.ts';
+import { withParts } from '../with-parts.ts';
+
+const HEADLINES = { ok: 'All is well.', warning: 'Something needs attention.', failing: 'Something is failing.' };
+
+const megabytes = (bytes: number) => `${Math.ceil(bytes / 1024 ** 2)} MB`;
+
+function printFacts({ now, sources, sinks, nodes, memory, charts }: Overview): void {
+  const ago = (instant: string | number | undefined) => (instant ? `${shownAge(instant, now)} ago` : 'never');
+  const section = (...[head, rows]: Parameters<typeof printTable>) => {
+    if (rows.length === 0) return;
+    print();
+    printTable(head, rows);
+  };
+  section(
+    ['SOURCE', 'TYPE', 'LAST WEBHOOK', 'STORED', 'DUPLICATES', 'QUARANTINED', 'REFUSED', 'RECONCILED'],
+    sources.map(({ name, type, lastWebhookAt, counts, reconciliation }) => [
+      ...[name, type, ago(lastWebhookAt), counts.stored, counts.duplicate, counts.quarantined, counts.refused],
+      reconciliation ? ago(reconciliation.lastSuccessAt) : 'off',
+    ]),
+  );
+  section(
+    ['SINK', 'TYPE', 'STATUS', 'WAITING', 'OLDEST', 'DEAD', 'DELIVERED', 'LAST DELIVERY'],
+    sinks.map((sink) => [
+      ...[sink.name, sink.type, sink.status, sink.waiting, sink.oldestWaitingAt && shownAge(sink.oldestWaitingAt, now)],
+      ...[sink.dead, sink.counts.delivered, ago(sink.lastDeliveredAt)],
+    ]),
+  );
+  section(
+    ['FEED', 'VERSION', 'VALID UNTIL', 'LAST FETCH'],
+    sinks.flatMap(({ name, feed }) =>
+      feed ? [[name, feed.current?.version ?? 'none', feed.current?.validUntil, ago(feed.lastFetch?.at)]] : [],
+    ),
+  );
+  section(
+    ['NODE', 'PID', 'ROLES', 'VERSION', 'STARTED'],
+    nodes.map(({ host, pid, roles, version, startedAt }) => [
+      host,
+      pid,
+      roles.join(', '),
+      version,
+      shownTime(startedAt),
+    ]),
+  );
+  const lastHour = Object.entries(charts.hour.series).map(
+    ([what, counts]) => `${counts.reduce((sum, count) => sum + count)} ${what}`,
+  );
+  print(`\nLast hour: ${lastHour.join(', ')}.`);
+  print(`Store: ${megabytes(memory.usedBytes)}${memory.limitBytes ? ` of ${megabytes(memory.limitBytes)}` : ''}.`);
+}
+
+/** A store that cannot be reached is an answer too, in the same shape. */
+function withoutStore(error: unknown) {
+  if (!(error instanceof UserError) || error.exitCode === 2) throw error;
+  return {
+    verdict: 'failing',
+    problems: [{ code: 'store_unreachable', severity: 'failing', text: error.message }],
+  } as const;
+}
+
+export async function status(options: ConfigOption & JsonOption): Promise<void> {
+  const result = await withParts(options, (parts) => perform(overview, parts, {}, COMMAND_LINE)).catch(withoutStore);
+  if (result.verdict !== 'ok') process.exitCode = 1;
+  if (options.json) return printJson(result);
+  print(HEADLINES[result.verdict]);
+  for (const { severity, text } of result.problems) print(`  ${severity === 'failing' ? '✗' : '!'} ${text}`);
+  if ('sources' in result) printFacts(result);
+}

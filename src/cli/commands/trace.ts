@@ -1,0 +1,64 @@
+import { perform } from '../../admin/operation.ts';
+import { revealEvent, showEvent } from '../../admin/operations/events.ts';
+import { type TracedEvent, trace } from '../../admin/operations/trace.ts';
+import type { WeicheEvent } from '../../events/event.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { COMMAND_LINE } from '../run-operation.ts';
+import { printTable } from '../table.ts';
+import { oneRow, print, printJson } from '../terminal.ts';
+import { shownTime } from '../times.ts';
+import { withParts } from '../with-parts.ts';
+
+interface TraceOptions extends ConfigOption, JsonOption {
+  source?: string;
+  payload?: boolean;
+  personalData?: boolean;
+}
+
+const ATTEMPTS = { retry: 'attempt failed', down: 'sink was down', refused: 'refused for good' };
+
+const joined = (separator: string, ...texts: (string | undefined)[]) => texts.filter(Boolean).join(separator);
+
+function printEvent(event: TracedEvent & { event?: WeicheEvent }): void {
+  const { type, id, source, origin, occurredAt, reference, routes, steps, sinks } = event;
+  const about = joined(', ', `from ${source}`, origin === 'webhook' ? undefined : `by ${origin}`, reference);
+  print(`\n── ${oneRow(`${type} (${id}) ${about}; occurred ${shownTime(occurredAt)}`)}`);
+  print(
+    `Routes: ${routes.map(({ route, result }) => `${route} ${result}`).join(', ') || 'none takes such an event'}\n`,
+  );
+  printTable(
+    ['TIME', 'WHAT', 'SINK', 'DETAIL'],
+    steps.map(({ at, kind, sink, status, reason, reply, note, cause, to }) => [
+      ...[shownTime(at), status ? ATTEMPTS[status] : kind, sink],
+      joined(': ', reason, reply, note, cause, to && `to ${to}`),
+    ]),
+  );
+  print();
+  printTable(
+    ['SINK', 'STATE', 'WHY'],
+    sinks.map(({ sink, state, why }) => [
+      ...[sink, state.replace('-', ' ')],
+      joined(': ', joined(' ', why?.text, why?.routes && `(${why.routes.join(', ')})`), why?.detail),
+    ]),
+  );
+  if (event.event) print(`\n${JSON.stringify(event.event, null, 2)}`);
+}
+
+export async function traceCommand(id: string, options: TraceOptions): Promise<void> {
+  const result = await withParts(options, async (parts) => {
+    const traced = await perform(trace, parts, { id, source: options.source }, COMMAND_LINE);
+    if (!options.payload && !options.personalData) return traced;
+    const inFull = options.personalData ? revealEvent : showEvent;
+    const events = traced.events.map(async (each) => {
+      const { event, personalData } = await perform(inFull, parts, { id: each.id }, COMMAND_LINE);
+      return { ...each, event, personalData };
+    });
+    return { ...traced, events: await Promise.all(events) };
+  });
+  if (options.json) return printJson(result);
+  for (const { source, subject, state } of result.bookings)
+    print(oneRow(`Booking ${subject} from ${source}: ${state ?? 'state unknown'}`));
+  if (result.omitted > 0) print(`${result.omitted} older events are left out; \`weiche events\` lists all.`);
+  if (result.events.length === 0) print('Its events are past their retention.');
+  for (const event of result.events) printEvent(event);
+}
