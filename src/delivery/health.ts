@@ -1,3 +1,4 @@
+import { HELD_UNTIL } from '../store/restore-holds.ts';
 import { readSinkStates, type SinkState } from '../store/sink-states.ts';
 import type { Store } from '../store/store.ts';
 import type { Trouble } from './breaker.ts';
@@ -5,13 +6,13 @@ import type { DrainMemory } from './drain.ts';
 
 export interface SinkHealth extends Omit<SinkState, 'memory'> {
   sink: string;
-  /** `failing`: single deliveries fail. `removed`: it is not configured, but deliveries for it remain. */
+  /** `failing`: single deliveries fail. `paused`: also when a restore holds it. `removed`: it is not configured, but deliveries for it remain. */
   status: 'ok' | 'failing' | 'down' | 'paused' | 'removed';
   trouble?: Trouble;
 }
 
 function statusOf(state: SinkState, trouble: Trouble | undefined): SinkHealth['status'] {
-  if (state.pausedAt !== undefined) return 'paused';
+  if (state.pausedAt !== undefined || state.notBefore === HELD_UNTIL) return 'paused';
   if (!trouble) return 'ok';
   return trouble.openings > 0 ? 'down' : 'failing';
 }

@@ -7,6 +7,7 @@ import { durabilityGate } from './durability-gate.ts';
 import { type Endpoint, externalEndpoint } from './endpoint.ts';
 import { readInfo } from './info.ts';
 import { type ManagedMode, type ManagedServer, openManagedServer } from './managed/managed-server.ts';
+import { makeDataDirPrivate } from './private-data-dir.ts';
 import { rewriteAppendOnlyFile } from './rewrite-log.ts';
 import { type RedisSettings, redisSettings } from './settings.ts';
 
@@ -48,6 +49,13 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
   const settings = options.settings ?? redisSettings.parse({});
   let endpoint: Endpoint | undefined = externalEndpoint(settings, options.baseDir);
   let server: ManagedServer | undefined;
+  try {
+    if (options.managed !== 'attach') makeDataDirPrivate(options.dataDir, options.baseDir);
+  } catch (error) {
+    // A node on an external Redis may need no files at all, and the managed server refuses such a folder itself.
+    if (endpoint)
+      log.warn({ code: (error as NodeJS.ErrnoException).code }, 'dataDir cannot be created or made private');
+  }
   if (!endpoint) {
     server = await openManagedServer(options.dataDir, options.managed, log);
     endpoint = { label: 'The managed Redis', options: { path: server.socket } };

@@ -3,14 +3,21 @@ import type { Store } from './store.ts';
 
 const STEP = 250;
 
-/** The ids of the events that arrived in a span of time, oldest first, in steps. Later arrivals are not included. */
-export async function* walkLog(store: Store, since = 0, until = Number.POSITIVE_INFINITY): AsyncGenerator<string[]> {
+/** The log, oldest first, in steps. Later arrivals are not included. An event of no booking has an empty lane. */
+export async function* walkEntries(store: Store): AsyncGenerator<{ id: string; at: number; lane: string }[]> {
   const end = `0-${(await store.redis.hget(store.key('meta'), 'logged')) ?? 0}`;
   for (let after = '0-0'; after !== end; ) {
     const entries = await store.redis.xrange(store.key('log'), `(${after}`, end, 'COUNT', STEP);
-    const within = entries.filter(([, [, , , at]]) => Number(at) >= since && Number(at) <= until);
-    if (within.length > 0) yield within.map(([, [, id]]) => id as string);
+    yield entries.map(([, [, id = '', , at, , lane = '']]) => ({ id, at: Number(at), lane }));
     after = entries.at(-1)?.[0] ?? end;
+  }
+}
+
+/** The ids of the events that arrived in a span of time. */
+export async function* walkLog(store: Store, since = 0, until = Number.POSITIVE_INFINITY): AsyncGenerator<string[]> {
+  for await (const entries of walkEntries(store)) {
+    const within = entries.filter(({ at }) => at >= since && at <= until);
+    if (within.length > 0) yield within.map(({ id }) => id);
   }
 }
 

@@ -1,10 +1,13 @@
+import { releaseReconciled } from '../backup/holds.ts';
 import { Couriers } from '../delivery/couriers.ts';
 import { listenForWork } from '../delivery/wake-ups.ts';
+import { rewriteExpired } from '../erase/rewrite-expired.ts';
 import { every } from '../jobs/every.ts';
 import { applyRetention } from '../store/housekeeping.ts';
 import type { Parts } from './parts.ts';
 
 const SCHEDULE_CHECK_MS = 2000;
+const HOLD_CHECK_MS = 1000;
 const LONGEST_RETENTION_PAUSE_MS = 30_000;
 
 /** The worker role under one configuration. */
@@ -31,7 +34,12 @@ class Shift {
     const retentionPauseMs = Math.min(LONGEST_RETENTION_PAUSE_MS, settings.personalDataRetention / 4);
     this.#stops = [
       every(SCHEDULE_CHECK_MS, keepSchedules, postponed),
-      every(retentionPauseMs, (signal) => applyRetention(store, settings, signal), postponed),
+      every(
+        retentionPauseMs,
+        (signal) => applyRetention(store, settings, signal).then(() => rewriteExpired(parts)),
+        postponed,
+      ),
+      every(HOLD_CHECK_MS, () => releaseReconciled(parts), postponed),
     ];
   }
 

@@ -54,7 +54,7 @@ export async function openManagedServer(dataDir: string, mode: ManagedMode, log:
   }
 
   try {
-    if (mode !== 'attach') makePrivate(dataDir, dir);
+    if (mode !== 'attach') makePrivate(dir);
     else if (!statSync(dir, { throwIfNoEntry: false })) throw notRunning;
     const short = shortPathTo(dir);
     releases.push(short.release);
@@ -70,12 +70,9 @@ export async function openManagedServer(dataDir: string, mode: ManagedMode, log:
   }
 }
 
-function makePrivate(dataDir: string, dir: string): void {
+function makePrivate(dir: string): void {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   chmodSync(dir, 0o700);
-  // A mounted volume may belong to another user, and a sticky folder such as /tmp is everybody's.
-  const { uid, mode } = statSync(dataDir);
-  if (uid === process.getuid?.() && !(mode & 0o1000)) chmodSync(dataDir, 0o700);
 }
 
 async function whenOldFilesGone(dir: string): Promise<void> {
