@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { vi } from 'vitest';
 import { createCertificates } from './certificates.ts';
 import { freePort, type RedisServer, startRedis } from './redis-server.ts';
+import { until as waitFor } from './until.ts';
 
 const PASSWORD = 'pass:w@rd/of-the-servers';
 const SENTINEL_PASSWORD = 'password-of-the-sentinels';
@@ -16,7 +16,7 @@ export interface RedisGroup {
   stop(): Promise<void>;
 }
 
-const until = (condition: () => Promise<unknown>) => vi.waitUntil(condition, { timeout: 30_000, interval: 50 });
+const until = (condition: () => Promise<unknown>) => waitFor('the Redis servers to agree', condition);
 const times = <T>(count: number, make: () => Promise<T>) => Promise.all(Array.from({ length: count }, make));
 const replicasOnline = async (server: RedisServer) =>
   (await server.call('info', 'replication')).split('state=online').length - 1;

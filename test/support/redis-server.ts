@@ -24,6 +24,13 @@ export interface RedisServerOptions {
   client?: Pick<RedisOptions, 'password' | 'tls'>;
 }
 
+/** One command, on a connection of its own. */
+export function callRedis(server: RedisOptions, command: string, ...args: (string | number)[]): Promise<any> {
+  const client = new Redis({ retryStrategy: null, ...server });
+  client.on('error', () => {});
+  return client.call(command, ...args).finally(() => client.disconnect());
+}
+
 export type RedisServer = Awaited<ReturnType<typeof startRedis>>;
 
 /** A real server on loopback. Call `stop` when done. */
@@ -67,14 +74,11 @@ export async function startRedis(options: RedisServerOptions = {}) {
       await kill();
       await start();
     },
+    pid: () => child.pid as number,
     freeze: () => void child.kill('SIGSTOP'),
     thaw: () => void child.kill('SIGCONT'),
-    /** One command, on a connection of its own. */
-    async call(command: string, ...args: (string | number)[]): Promise<any> {
-      const client = new Redis({ host: '127.0.0.1', port, retryStrategy: null, ...options.client });
-      client.on('error', () => {});
-      return client.call(command, ...args).finally(() => client.disconnect());
-    },
+    call: (command: string, ...args: (string | number)[]) =>
+      callRedis({ host: '127.0.0.1', port, ...options.client }, command, ...args),
     async stop() {
       await kill();
       rmSync(dir, { recursive: true, force: true, maxRetries: 3 });

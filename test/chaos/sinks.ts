@@ -1,0 +1,149 @@
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { buffer, text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { simpleParser } from 'mailparser';
+import { SMTPServer } from 'smtp-server';
+import type { Random } from '../../src/simulator/random.ts';
+import { listenOnLoopback } from '../support/loopback-server.ts';
+import type { Message } from './checker.ts';
+import { bookingNumber } from './traffic.ts';
+
+export type Mood = 'well' | 'hang' | 'throttle' | 'partial' | 'credentials' | 'cut';
+
+function messageIn(json: string): Message {
+  const { id, subject, type, occurredAt, state, sequence, data } = JSON.parse(json);
+  return { id, subject, type, occurredAt, state, sequence, step: data.seats - 1 };
+}
+
+/** What a receiving system has taken, and how it behaves now. */
+export class Inbox {
+  readonly taken: Message[] = [];
+  readonly refused: Message[] = [];
+  mood: Mood = 'well';
+  newestBooking = 0;
+  /** What the next new event is singled out for. */
+  singlesOut: 'refused' | 'failed' | undefined;
+  readonly singledOut = new Map<string, 'refused' | 'failed'>();
+  readonly #seen = new Set<string>();
+
+  constructor(readonly random: Random) {}
+
+  offer(json: string, isRepeat = false): 'taken' | 'refused' | 'failed' {
+    const message = messageIn(json);
+    if (this.singlesOut && !this.#seen.has(message.id)) {
+      this.singledOut.set(message.id, this.singlesOut);
+      this.singlesOut = undefined;
+    }
+    const verdict = this.singledOut.get(message.id);
+    if (verdict === 'refused') this.refused.push(message);
+    if (verdict) return verdict;
+    if (this.mood === 'partial' && this.random.chance(0.3)) return 'failed';
+    if (!isRepeat) this.taken.push(message);
+    this.#seen.add(message.id);
+    this.newestBooking = Math.max(this.newestBooking, bookingNumber(message.subject));
+    return 'taken';
+  }
+
+  get cutsReply(): boolean {
+    return this.mood === 'cut' && this.random.chance(0.5);
+  }
+}
+
+export interface RemoteSink {
+  inbox: Inbox;
+  settings: object;
+  start(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+type Answer = [status: number, body?: object, headers?: Record<string, string>];
+
+/** A request that hangs is worked on once the hang is over, unless its sender has given up. */
+function serve(inbox: Inbox, answer: (body: string, request: IncomingMessage) => Answer) {
+  const listener = async (request: IncomingMessage, response: ServerResponse) => {
+    const body = await text(request).catch(() => undefined);
+    while (inbox.mood === 'hang' && !response.destroyed) await sleep(50);
+    if (!body || response.destroyed) return;
+    const [status, json = {}, headers] = answer(body, request);
+    if (inbox.cutsReply) response.destroy();
+    else response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(json));
+  };
+  return listenOnLoopback(createServer({ keepAliveTimeout: 60_000 }, listener));
+}
+
+const TIMEOUT = '5s';
+
+export async function startQueue(name: string, random: Random): Promise<RemoteSink> {
+  const inbox = new Inbox(random);
+  const deduplicationIds = new Set<string>();
+  const error = (status: number, code: string): Answer => [status, { __type: `com.amazonaws.sqs#${code}` }];
+  const server = await serve(inbox, (body) => {
+    if (inbox.mood === 'throttle') return error(400, 'RequestThrottled');
+    if (inbox.mood === 'credentials') return error(403, 'InvalidClientTokenId');
+    const result = { Successful: [] as object[], Failed: [] as object[] };
+    for (const { Id, MessageBody, MessageDeduplicationId: key } of JSON.parse(body).Entries) {
+      const verdict = inbox.offer(MessageBody, deduplicationIds.has(key));
+      if (verdict === 'taken' && key) deduplicationIds.add(key);
+      if (verdict === 'taken') result.Successful.push({ Id, MessageId: Id });
+      else if (verdict === 'failed') result.Failed.push({ Id, SenderFault: false, Code: 'InternalError' });
+      else result.Failed.push({ Id, SenderFault: true, Code: 'InvalidMessageContents' });
+    }
+    return [200, result];
+  });
+  const queueUrl = `http://127.0.0.1:${server.port}/000000000000/${name}`;
+  const credentials = { accessKeyId: 'test', secretAccessKey: 'test' };
+  return { ...server, inbox, settings: { type: 'sqs', queueUrl, credentials, timeout: TIMEOUT } };
+}
+
+/** `onRequest` is told the `X-Node` header. */
+export async function startEndpoint(random: Random, onRequest: (node: string) => void): Promise<RemoteSink> {
+  const inbox = new Inbox(random);
+  const server = await serve(inbox, (body, { headers }) => {
+    onRequest(String(headers['x-node']));
+    if (inbox.mood === 'throttle') return [429, {}, { 'retry-after': '1' }];
+    if (inbox.mood === 'credentials') return [401];
+    return [{ taken: 200, refused: 422, failed: 500 }[inbox.offer(body)]];
+  });
+  return { ...server, inbox, settings: { type: 'http', url: `http://127.0.0.1:${server.port}`, timeout: TIMEOUT } };
+}
+
+export async function startMailbox(random: Random): Promise<RemoteSink> {
+  const inbox = new Inbox(random);
+  const refusal = (responseCode?: number) => (responseCode ? Object.assign(new Error('no'), { responseCode }) : null);
+  const smtp: any = new SMTPServer({
+    disabledCommands: ['STARTTLS', 'AUTH'],
+    disableReverseLookup: true,
+    onMailFrom: (_address, _session, done) => done(refusal({ throttle: 421, credentials: 530 }[inbox.mood])),
+    async onData(stream, { id }, done) {
+      const raw = await buffer(stream).catch(() => undefined);
+      if (!raw) return;
+      const { text = '' } = await simpleParser(raw, { skipTextToHtml: true });
+      const code = { refused: 554, failed: 451 }[inbox.offer(text)];
+      if (!inbox.cutsReply) return done(refusal(code));
+      for (const connection of smtp.connections) if (connection.id === id) connection.close();
+    },
+  }).on('error', () => {});
+  const server = await listenOnLoopback(smtp.server);
+  const mail = { from: 'weiche@example.org', to: 'leitstelle@example.org', text: '{{ event }}' };
+  return { ...server, inbox, settings: { type: 'email', smtp: `smtp://127.0.0.1:${server.port}`, ...mail } };
+}
+
+/** A line that a crash has torn is passed over, as any reader of the file must. */
+export function readArchive(path: string): Message[] {
+  return (existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []).flatMap((line) => {
+    try {
+      return messageIn(line);
+    } catch {
+      return [];
+    }
+  });
+}
+
+export function newestBookingInArchive(path: string): number {
+  if (!existsSync(path)) return 0;
+  const [file, end] = [openSync(path, 'r'), Buffer.alloc(64 * 1024)];
+  const length = readSync(file, end, 0, end.length, Math.max(0, fstatSync(file).size - end.length));
+  closeSync(file);
+  return Math.max(0, ...(end.toString('latin1', 0, length).match(/bkg_\d+/g) ?? []).map(bookingNumber));
+}
