@@ -22,7 +22,7 @@ export function passes(filter: EventFilter, event: WeicheEvent): boolean {
     (filter.booking ?? event.subject) === event.subject &&
     (filter.takesType?.(event.type) ?? true) &&
     receivedAt >= (filter.since ?? receivedAt) &&
-    receivedAt <= (filter.until ?? receivedAt)
+    receivedAt < (filter.until ?? Number.POSITIVE_INFINITY)
   );
 }
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createSecureServer, Server as SecureServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { ANSWER_WITHIN_MS } from '../intake/webhooks.ts';
 import { UserError } from '../log/user-error.ts';
@@ -16,6 +16,9 @@ const LIMITS = {
   keepAliveTimeout: 65_000,
   handshakeTimeout: 5000,
 };
+
+/** Beyond this, the connection whose last request is oldest is closed, so that hoarded ones lock nobody out. */
+const MOST_CONNECTIONS = 4096;
 
 export interface ListenerSettings {
   listen: { host: string; port: number };
@@ -50,16 +53,34 @@ const ADVICE: Record<string, string> = {
 /** An HTTP or HTTPS server with limits on slow clients and a graceful end. */
 export class Listener {
   readonly #server: Server;
+  /** By the peer's address and port, which a TLS socket shares with the one beneath it. Least recently used first. */
+  readonly #sockets = new Map<string, Socket>();
   #isClosing = false;
 
   private constructor(certificate: Certificate | undefined, handle: RequestListener) {
     const onRequest: RequestListener = (request, response) => {
       if (this.#isClosing) response.setHeader('Connection', 'close');
+      this.#noteUse(request.socket);
       handle(request, response);
     };
     this.#server = certificate
       ? createSecureServer({ ...LIMITS, ...certificate }, onRequest)
       : createServer(LIMITS, onRequest);
+    this.#server.on('connection', (socket: Socket) => {
+      const peer = this.#noteUse(socket);
+      socket.on('close', () => this.#sockets.delete(peer));
+      if (this.#sockets.size <= MOST_CONNECTIONS) return;
+      const [oldestPeer, oldest] = this.#sockets.entries().next().value as [string, Socket];
+      this.#sockets.delete(oldestPeer);
+      oldest.destroy();
+    });
+  }
+
+  #noteUse(socket: Socket): string {
+    const peer = `${socket.remoteAddress} ${socket.remotePort}`;
+    this.#sockets.delete(peer);
+    if (!socket.destroyed) this.#sockets.set(peer, socket);
+    return peer;
   }
 
   /** `setting` names the key to change if the address cannot be had. */

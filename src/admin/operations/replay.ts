@@ -8,17 +8,16 @@ import { oneOrMany } from '../../settings/values.ts';
 import { readSinkStates } from '../../store/sink-states.ts';
 import { readEvents } from '../../store/stored-event.ts';
 import type { Parts } from '../../wiring/parts.ts';
+import { since, until } from '../inputs.ts';
 import { type Caller, type Operation, operation } from '../operation.ts';
-
-const instant = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
 
 const narrowing = z.strictObject({
   event: oneOrMany(z.string()).optional().describe('Only these events, by id.'),
   booking: z.string().optional().describe('Only this booking.'),
   source: z.string().optional().describe('Only from this source.'),
   type: z.string().optional().describe('Only this type; `*` stands for any text.'),
-  since: instant.optional().describe('Only what arrived at this time or later.'),
-  until: instant.optional().describe('Only what arrived at this time or earlier.'),
+  since: since.optional(),
+  until: until.optional(),
   sink: z.string().optional().describe('Only for this sink.'),
   dryRun: z.boolean().default(false).describe('Count, and change nothing.'),
 });
