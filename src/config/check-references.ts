@@ -29,7 +29,7 @@ function checkGeneral({ listen, admin, retention, personalDataRetention }: Outli
 }
 
 /** The mistakes that lie between two parts of the file. */
-export function checkReferences({ general, sources, sinks, routes }: Outline, report: Report): void {
+export function checkReferences({ general, sources, sinks, routes, silenceWatched }: Outline, report: Report): void {
   checkGeneral(general, report);
   const sourceNames = sources.map(({ name }) => name);
   const sinkNames = sinks.map(({ name }) => name);
@@ -49,6 +49,11 @@ export function checkReferences({ general, sources, sinks, routes }: Outline, re
         message: `the source "${feedSource}" has no "api" to fetch the feed through; add it, or give a "url"`,
       });
   }
+
+  for (const name of silenceWatched)
+    checkName('source', name, sourceNames, ['alarms', 'silence', name], (finding) =>
+      report({ ...finding, inKey: true }),
+    );
 
   const routeNames = new Set<string>();
   for (const { path, settings } of routes) {

@@ -15,6 +15,8 @@ export interface Outline {
   /** `feedSource` is the source through which a gtfs sink fetches. */
   sinks: { name: string; isFeed: boolean; feedSource?: string }[];
   routes: { path: Path; settings: RouteSettings }[];
+  /** The sources named under `alarms.silence`. */
+  silenceWatched: string[];
 }
 
 function validKeys<Schema extends z.ZodObject>(schema: Schema, value: unknown): Partial<z.output<Schema>> {
@@ -45,6 +47,7 @@ export function outlineOf(written: JsonObject): Outline {
       path: Array.isArray(written.routes) ? ['routes', index] : ['routes'],
       settings: { name: '', to: [], follow: true, otherwise: false, ...validKeys(routeSettings, route) },
     })),
+    silenceWatched: entriesOf(valueAt(written.alarms, 'silence')).map(([name]) => name),
   };
 }
 

@@ -1,5 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
+import { alarmSettings } from '../alarms/settings.ts';
 import { outboundSettings } from '../outbound/outbound.ts';
 import { redisSettings } from '../redis/settings.ts';
 import { routeSettings } from '../routing/route-settings.ts';
@@ -60,6 +61,7 @@ export const configSchema = z.strictObject({
   routes: oneOrMany(routeSettings)
     .default([])
     .describe('Which events go to which sinks. Every matching route applies.'),
+  alarms: alarmSettings.prefault({}).describe('When Weiche raises its `gateway.*` alarms, and its heartbeat.'),
 });
 
 export type Settings = z.output<typeof configSchema>;

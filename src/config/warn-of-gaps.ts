@@ -39,6 +39,18 @@ function warnOfPreempted(rules: readonly Rule[], kinds: readonly EventKind[], wa
   }
 }
 
+function warnOfUnheardAlarms(
+  { sinks }: Settings,
+  routes: readonly Route[],
+  kinds: readonly EventKind[],
+  warn: Warn,
+): void {
+  const reachesPeople = Object.values(sinks).some(({ type }) => type === 'email' || type === 'http');
+  const alarms = kinds.filter(({ type, origin }) => origin === 'gateway' && type.startsWith('gateway.'));
+  if (reachesPeople && !alarms.some((kind) => routes.some((route) => route.takes(kind))))
+    warn(['routes'], 'no route takes gateway.*, so alarms are only logged and shown; add one to a mail or http sink');
+}
+
 /** What is allowed, but seldom meant. `routes` are the outline's, compiled. */
 export function warnOfGaps(
   settings: Settings,
@@ -66,4 +78,5 @@ export function warnOfGaps(
   }
   warnOfLostCancellations(rules, sources, warn);
   warnOfPreempted(rules, kinds, warn);
+  warnOfUnheardAlarms(settings, routes, kinds, warn);
 }

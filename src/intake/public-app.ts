@@ -1,6 +1,7 @@
 import Router from '@koa/router';
 import Koa from 'koa';
 import type { Logger } from '../log/logger.ts';
+import { noteAnswer } from './answer-times.ts';
 import type { Webhooks } from './webhooks.ts';
 
 const RETRY_AFTER_SECONDS = '30';
@@ -19,8 +20,10 @@ export function publicApp(faces: PublicFaces, log: Logger): Koa {
   const router = new Router();
 
   router.post('/hooks/:source', async (context) => {
+    const start = performance.now();
     const answer = await faces.webhooks()?.receive(context.params.source ?? '', context.req);
     if (!answer) return;
+    noteAnswer(answer.status, performance.now() - start);
     context.status = answer.status;
     if (answer.status === 503) context.set('Retry-After', RETRY_AFTER_SECONDS);
     context.body = 'result' in answer ? { result: answer.result } : { error: answer.detail };

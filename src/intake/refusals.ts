@@ -34,10 +34,10 @@ export function signatureRefusal(fault: SignatureFault, header: string): Refused
 }
 
 /** Anyone can cause refusals, so they cost one log line and one write for each source and cause in this period. */
-const PERIOD_MS = 10_000;
+export const REFUSAL_PERIOD_MS = 10_000;
 
 export function refusalReporter(store: Store, log: Logger): (source: string | undefined, refused: Refused) => void {
-  const digest = new Digest<Refused & { source?: string }>(PERIOD_MS, ({ reason, ...refusal }, count) => {
+  const digest = new Digest<Refused & { source?: string }>(REFUSAL_PERIOD_MS, ({ reason, ...refusal }, count) => {
     const { source, status, cause, detail } = refusal;
     log.warn({ source, status, cause, reason, count: count > 1 ? count : undefined }, `request refused: ${detail}`);
     const counters = source ? [counter('refused', source)] : [];

@@ -9,6 +9,8 @@ import type { Sender } from '../sources/sender.ts';
 import { isSignedByAny, readSignatureHeader } from '../sources/signature.ts';
 import { type Committer, StoreUnavailable } from '../store/committer.ts';
 import type { MemoryBudget } from '../store/memory-budget.ts';
+import { recordPing } from '../store/pings.ts';
+import type { Store } from '../store/store.ts';
 import type { Intake } from './intake.ts';
 import { quarantine } from './quarantine.ts';
 import { type Refused, signatureRefusal } from './refusals.ts';
@@ -28,6 +30,7 @@ export interface WebhookParts {
   sources: Readonly<Record<string, SourceSettings>>;
   rules: Rules;
   intake: Intake;
+  store: Store;
   committer: Committer;
   budget: MemoryBudget;
   reportRefusal(source: string | undefined, refused: Refused): void;
@@ -99,6 +102,8 @@ export class Webhooks {
     const { reading, body } = readBody(sender, bytes);
     if (reading.kind === 'ping') {
       this.parts.log.info({ source }, 'ping received');
+      // It only ends an alarm about signatures, so the answer does not depend on it.
+      recordPing(this.parts.store, source).catch(() => {});
       return { status: 200, result: 'ping' };
     }
     const patienceMs = () => Math.min(LONGEST_HOLD_MS, deadline - Date.now());

@@ -36,7 +36,7 @@ export function assemble(core: Core, settings: Config): Parts {
   const flowParts = { ...shared, intake, rides };
   const feeds = new Feeds(flowParts);
   const reconciler = new Reconciler(flowParts);
-  const alarms = new Alarms(flowParts);
+  const alarms = new Alarms({ ...flowParts, feeds, reconciler });
   const requestFeedRefresh = (sink: string) => feeds.requestRefresh(sink);
   const sinkContext = { baseDir, dataDir, instance, outbound, log: core.log, requestFeedRefresh };
   return { ...flowParts, sinkContext, feeds, reconciler, alarms, flows: [rides, feeds, reconciler, alarms] };

@@ -4,13 +4,14 @@ export const GERMAN_ALARMS: AlarmWordings = {
   sink_down: {
     title: 'Ziel nicht erreichbar',
     meaning:
-      'Weiche kann an dieses Ziel gerade nichts zustellen. Es geht nichts verloren: Die Meldungen warten und werden nachgeliefert. Bis dahin fehlen dort neue Buchungen und Stornierungen.',
+      'Weiche kann an dieses Ziel gerade nichts zustellen. Es geht nichts verloren: Die Meldungen warten und werden nachgeliefert. Bis dahin fehlen dort neue Buchungen und Stornierungen; ein Fahrplan bleibt auf dem letzten Stand.',
     advice: [
       'Anstehende Fahrten so lange im Dashboard oder mit `weiche rides` nachsehen.',
       'Verbindung und Zugangsdaten mit `weiche doctor` prüfen.',
     ],
     cleared: 'Ziel wieder erreichbar',
-    afterwards: 'Weiche stellt wieder zu und liefert die wartenden Meldungen von selbst nach.',
+    afterwards:
+      'Weiche stellt wieder zu und liefert die wartenden Meldungen von selbst nach, sofern das Ziel nicht entfernt wurde.',
     counts: 'Wartende Meldungen',
   },
   backlog_old: {
@@ -19,6 +20,7 @@ export const GERMAN_ALARMS: AlarmWordings = {
     advice: [
       'Mit `weiche status` nachsehen, ob das Ziel gestört, angehalten oder gedrosselt ist.',
       'Ein angehaltenes Ziel mit `weiche resume SINK` fortsetzen.',
+      'Wurde es entfernt oder umbenannt, die Meldungen mit `weiche replay --from-sink SINK --sink NEU` umleiten.',
     ],
     cleared: 'Stau aufgelöst',
     afterwards: 'Für dieses Ziel wartet keine Meldung mehr zu lange.',
@@ -29,9 +31,10 @@ export const GERMAN_ALARMS: AlarmWordings = {
     meaning:
       'Einzelne Meldungen wurden vom Ziel endgültig abgelehnt oder ließen sich nicht aufbereiten. Sie bleiben gespeichert, werden aber nicht von selbst erneut gesendet.',
     advice: [
-      'Den Grund im Dashboard oder mit `weiche trace ID` nachsehen.',
+      'Den Grund mit `weiche trace ID` nachsehen; `weiche events --state dead` zeigt alle.',
       'Dringende Fahrten von Hand weitergeben.',
       'Die Ursache beheben und mit `weiche replay --dead --sink SINK` erneut senden.',
+      'Oder sie mit `weiche replay --dead --dismiss --sink SINK` verwerfen.',
     ],
     cleared: 'Keine unzustellbaren Meldungen mehr',
     afterwards: 'Die unzustellbaren Meldungen wurden erneut gesendet oder verworfen.',
@@ -42,7 +45,7 @@ export const GERMAN_ALARMS: AlarmWordings = {
     meaning:
       'Es kamen Webhooks an, die richtig signiert, aber nicht lesbar waren. Weiche hat sie in Quarantäne gelegt und nicht weitergeleitet. Darunter können Buchungen sein.',
     advice: [
-      'Die Ursache im Dashboard nachsehen und die Buchungen beim Anbieter prüfen.',
+      'Die Ursache mit `weiche events --state quarantined` nachsehen und die Buchungen beim Anbieter prüfen.',
       'Beim Anbieter nachfragen, ob sich das Format geändert hat.',
     ],
     cleared: 'Keine unlesbaren Webhooks mehr',
@@ -56,19 +59,19 @@ export const GERMAN_ALARMS: AlarmWordings = {
       'Die Bedingung (when) einer Route ließ sich nicht auswerten. Die betroffenen Meldungen wurden über diese Route nicht zugestellt.',
     advice: [
       'Den Fehler mit `weiche trace ID` nachsehen und die Bedingung korrigieren.',
-      'Die betroffenen Meldungen mit `weiche replay` nachsenden.',
+      'Die betroffenen Meldungen mit `weiche replay --event ID` nachsenden.',
     ],
     cleared: 'Bedingung wieder ohne Fehler',
     afterwards:
-      'Der Fehler ist zuletzt nicht mehr aufgetreten. Übergangene Meldungen lassen sich mit `weiche replay` nachsenden.',
+      'Der Fehler ist zuletzt nicht mehr aufgetreten. Übergangene Meldungen lassen sich mit `weiche replay --event ID` nachsenden.',
     counts: 'Meldungen',
   },
   booking_unrouted: {
     title: 'Buchung ohne Empfänger',
     meaning: 'Für mindestens eine Buchung passte keine Route. Sie ist gespeichert, aber niemand hat von ihr erfahren.',
     advice: [
-      'Die Buchung mit `weiche trace ID` nachsehen und von Hand weitergeben.',
-      'Eine Route ergänzen, etwa mit `otherwise: true`, und die Buchung mit `weiche replay` nachsenden.',
+      'Die Buchung mit `weiche trace ID` nachsehen und von Hand weitergeben; `weiche events --state unrouted` zeigt alle.',
+      'Eine Route ergänzen, etwa mit `otherwise: true`, und jede Buchung mit `weiche replay --event ID` nachsenden.',
     ],
     cleared: 'Keine weiteren Buchungen ohne Empfänger',
     afterwards: 'Zuletzt blieb keine Buchung mehr ohne Route. Bitte prüfen Sie, ob die früheren weitergegeben wurden.',
@@ -139,10 +142,10 @@ export const GERMAN_ALARMS: AlarmWordings = {
   store_nearly_full: {
     title: 'Speicher fast voll',
     meaning:
-      'Der Speicher von Weiche wird knapp. Weiche löscht zuerst die Inhalte alter, bereits zugestellter Meldungen. Reicht das nicht, werden neue Webhooks abgewiesen.',
+      'Der Speicher von Weiche wird knapp. Die Inhalte zugestellter Meldungen zu löschen, reicht nicht mehr. Ab 90 % werden neue Webhooks abgewiesen.',
     advice: [
       'Mit `weiche status` nachsehen, ob sich Meldungen vor einem Ziel stauen.',
-      'Redis mehr Speicher geben oder die Aufbewahrung (`retention`) verkürzen.',
+      'Diese Meldungen zustellen oder verwerfen, oder Redis mehr Speicher geben (`redis.memory`).',
     ],
     cleared: 'Wieder genug Speicher',
     afterwards: 'Im Speicher ist wieder genug Platz.',

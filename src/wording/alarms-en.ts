@@ -4,13 +4,13 @@ export const ENGLISH_ALARMS: AlarmWordings = {
   sink_down: {
     title: 'Sink is down',
     meaning:
-      'Weiche cannot deliver to this sink. Nothing is lost: its events wait and will follow. Until then it hears of no new bookings or cancellations.',
+      'Weiche cannot deliver to this sink. Nothing is lost: its events wait and will follow. Until then it hears of no new bookings or cancellations; a timetable stays at its last version.',
     advice: [
       'Meanwhile, look up the coming rides in the dashboard or with `weiche rides`.',
       'Check the connection and the credentials with `weiche doctor`.',
     ],
     cleared: 'Sink is back',
-    afterwards: 'Weiche is delivering again, and sends the waiting events by itself.',
+    afterwards: 'Weiche is delivering again, and sends the waiting events by itself, unless the sink was removed.',
     counts: 'Waiting events',
   },
   backlog_old: {
@@ -19,6 +19,7 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     advice: [
       'See with `weiche status` whether the sink is down, paused or throttled.',
       'If it is paused, continue with `weiche resume SINK`.',
+      'If it was removed or renamed, move its events with `weiche replay --from-sink SINK --sink NEW`.',
     ],
     cleared: 'Backlog cleared',
     afterwards: 'No event for this sink is overdue any more.',
@@ -29,9 +30,10 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     meaning:
       'The sink refused some events for good, or they could not be formatted. They are kept as dead letters, but are not sent again by themselves.',
     advice: [
-      'Look up the reason in the dashboard or with `weiche trace ID`.',
+      'Look up the reason with `weiche trace ID`; `weiche events --state dead` lists them all.',
       'Pass urgent rides on by hand.',
       'Mend the cause, then send them again with `weiche replay --dead --sink SINK`.',
+      'Or give them up with `weiche replay --dead --dismiss --sink SINK`.',
     ],
     cleared: 'No undeliverable events left',
     afterwards: 'The dead letters were replayed or dismissed.',
@@ -42,7 +44,7 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     meaning:
       'Webhooks arrived that were rightly signed but could not be read. Weiche quarantined them and passed nothing on. There may be bookings among them.',
     advice: [
-      "Look up the cause in the dashboard, and check the bookings in the sender's system.",
+      "Look up the cause with `weiche events --state quarantined`, and check the bookings in the sender's system.",
       'Ask the sender whether its format has changed.',
     ],
     cleared: 'No more unreadable webhooks',
@@ -54,18 +56,19 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     meaning: "A route's condition (when) could not be evaluated. That route did not deliver the events concerned.",
     advice: [
       'Look up the error with `weiche trace ID`, and correct the condition.',
-      'Send the events concerned with `weiche replay`.',
+      'Send the events concerned with `weiche replay --event ID`.',
     ],
     cleared: 'The condition no longer fails',
-    afterwards: 'The error has not recurred lately. Events that were passed over can be sent with `weiche replay`.',
+    afterwards:
+      'The error has not recurred lately. Events that were passed over can be sent with `weiche replay --event ID`.',
     counts: 'Events',
   },
   booking_unrouted: {
     title: 'Booking reached nobody',
     meaning: 'No route took at least one booking. It is stored, but nobody has heard of it.',
     advice: [
-      'Look up the booking with `weiche trace ID`, and pass it on by hand.',
-      'Add a route, for example with `otherwise: true`, and send the booking with `weiche replay`.',
+      'Look up the booking with `weiche trace ID`, and pass it on by hand; `weiche events --state unrouted` lists all.',
+      'Add a route, for example with `otherwise: true`, and send each booking with `weiche replay --event ID`.',
     ],
     cleared: 'No more bookings without a route',
     afterwards: 'No booking has been left without a route lately. Please check that the earlier ones were passed on.',
@@ -133,10 +136,10 @@ export const ENGLISH_ALARMS: AlarmWordings = {
   store_nearly_full: {
     title: 'Store is nearly full',
     meaning:
-      "Weiche's store is running out of memory. Old events that were delivered give up their contents first. If that is not enough, new webhooks are refused.",
+      "Weiche's store is running out of memory. Dropping the contents of delivered events no longer makes enough room. From 90 % on, new webhooks are refused.",
     advice: [
       'See with `weiche status` whether events are piling up for a sink.',
-      'Give Redis more memory, or shorten `retention`.',
+      'Get those events delivered or dismissed, or give Redis more memory (`redis.memory`).',
     ],
     cleared: 'Store has room again',
     afterwards: 'The store has enough free memory again.',

@@ -1,3 +1,14 @@
-import type { Operation } from '../operation.ts';
+import { z } from 'zod';
+import { type Operation, operation } from '../operation.ts';
+import { overviewSchema } from '../overview-shape.ts';
 
-export const alarmOperations: Operation[] = [];
+const listAlarms = operation({
+  method: 'GET',
+  path: '/alarms',
+  summary: 'The alarms that have had no all-clear yet, oldest first',
+  input: z.object({}),
+  output: overviewSchema.pick({ alarms: true }),
+  run: async ({ alarms }) => ({ alarms: await alarms.open() }),
+});
+
+export const alarmOperations: Operation[] = [listAlarms];

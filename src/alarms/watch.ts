@@ -1,0 +1,40 @@
+import type { AlarmData } from '../events/gateway-data.ts';
+import type { WatchState } from '../store/watch-states.ts';
+
+/** There is at most one incident for each. */
+export type Concern = Pick<AlarmData, 'alarm' | 'sink' | 'source' | 'route'>;
+
+type Details = Pick<AlarmData, 'count' | 'reason' | 'ids' | 'likelyCauses'>;
+
+export type Findings = Details & { isEcho?: boolean };
+
+export interface Fault extends Details {
+  /** Left out: when it was first seen. */
+  since?: number;
+  /** How long it must be seen. Left out: by two checks. */
+  patienceMs?: number;
+  /** Kept beyond the incident, for the watch to compare. */
+  circumstance?: string;
+  /** The costly part, run only before raising. Undefined: this fault deserves no alarm. */
+  investigate?(): Promise<Findings | undefined>;
+}
+
+export interface Verdict {
+  fault?: Fault;
+  /** The absence of a fault is proof enough, so the all-clear does not wait. */
+  isProven?: boolean;
+  /** Replaces the state's. */
+  mark?: number;
+}
+
+/** One concern, with what this check has read about it. */
+export interface Watch {
+  concern: Concern;
+  judge(state: WatchState): Verdict;
+}
+
+export const MOST_IDS = 5;
+
+export function nameOf({ alarm, sink, source, route }: Concern): string {
+  return `${alarm}/${sink ?? source ?? route ?? ''}`;
+}
