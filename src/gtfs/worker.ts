@@ -1,6 +1,9 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { compareDigests } from './changes.ts';
-import { inspect } from './inspection.ts';
+import type { inspect as inspectZip } from './inspection.ts';
+
+/** Loading the check takes longer than most comparisons. */
+const inspect: typeof inspectZip = async (...args) => (await import('./inspection.ts')).inspect(...args);
 
 const tasks = { inspect, compareDigests };
 

@@ -25,7 +25,7 @@ const SINKS = {
   lost: {},
   blocked: { path: './out/feed.zip' },
   expiring: {},
-  timed: { every: '1s' },
+  timed: { every: '3s' },
   guarded: { public: false, token: ['old-token', 'feed-token'] },
   hidden: { public: false },
   built: { command: ['sh', '-c', RECORD] },
@@ -37,7 +37,12 @@ let simulator: Simulator;
 
 beforeAll(async () => {
   simulator = await Simulator.start();
-  const api = { type: 'rufbusle', secret: SECRET, reconcile: false, api: { url: simulator.url, key: 'simulator-key' } };
+  const api = {
+    type: 'rufbusle',
+    secret: SECRET,
+    reconcile: false,
+    api: { url: simulator.api.url, key: 'simulator-key' },
+  };
   gateway = await prepareFeeds(SINKS, { sources: { api } });
   writeFileSync(join(gateway.weiche.dir, 'out'), 'a file where a folder should be');
   await gateway.start();
@@ -54,7 +59,35 @@ async function published(name: keyof typeof SINKS, { poll }: typeof expect) {
   return feed;
 }
 
-describe.concurrent('a gtfs sink', () => {
+describe.concurrent('a gtfs sink', { timeout: 180_000 }, () => {
+  // These two come first: they fail from the start, and their retries grow ever rarer.
+  test('a path that cannot be written shows, and delays the announcement', async ({ expect }) => {
+    const feed = gateway.feed('blocked');
+    const out = join(gateway.weiche.dir, 'out');
+    await expect.poll(async () => (await feed.status()).failing?.reason, { interval: 200 }).toContain('cannot write');
+    expect(feed.told('published')).toEqual([]);
+    rmSync(out);
+    mkdirSync(out, { recursive: true });
+    await published('blocked', expect);
+    expect(readdirSync(out)).toEqual(['feed.zip']);
+  });
+
+  test('the command is retried, holds up no fetch, and runs after a rollback too', async ({ expect }) => {
+    const feed = await published('built', expect);
+    const { dir, logs } = gateway.weiche;
+    await expect.poll(() => JSON.stringify(logs)).toContain('the command exited with status 3');
+    const second = aFeed({ trips: 11 });
+    feed.origin.offer = second;
+    await feed.update();
+    await expect.poll(() => feed.told('published'), { interval: 200 }).toHaveLength(2);
+    writeFileSync(join(dir, 'mended'), '');
+    await feed.rollBack();
+    const [a, b] = feed.told('published').map(({ version }) => version);
+    const runs = () => (existsSync(join(dir, 'runs.txt')) ? readFileSync(join(dir, 'runs.txt'), 'utf8') : '');
+    await expect.poll(runs).toContain(`${b} false ${second.length}\n${a} true ${FIRST.length}\n`);
+    expect(JSON.stringify(logs)).not.toContain('no graph');
+  });
+
   test('a burst of updates that takes seconds causes at most two requests, the last after it', async ({ expect }) => {
     const feed = await published('burst', expect);
     const last = aFeed({ trips: 12 });
@@ -221,17 +254,6 @@ describe.concurrent('a gtfs sink', () => {
     await expect.poll(() => feed.served(), { interval: 200 }).toEqual(FIRST);
   });
 
-  test('a path that cannot be written shows, and delays the announcement', async ({ expect }) => {
-    const feed = gateway.feed('blocked');
-    const out = join(gateway.weiche.dir, 'out');
-    await expect.poll(async () => (await feed.status()).failing?.reason, { interval: 200 }).toContain('cannot write');
-    expect(feed.told('published')).toEqual([]);
-    rmSync(out);
-    mkdirSync(out, { recursive: true });
-    await published('blocked', expect);
-    expect(readdirSync(out)).toEqual(['feed.zip']);
-  });
-
   test('expiry is announced once for a last day, whatever else changes', async ({ expect }) => {
     const feed = await published('expiring', expect);
     const [soon, sooner] = [localDate(Date.now(), 6), localDate(Date.now(), 1)];
@@ -285,21 +307,5 @@ describe.concurrent('a gtfs sink', () => {
     const hidden = await published('hidden', expect);
     expect(hidden.told('published')[0].url).toBeUndefined();
     for (const name of ['hidden', 'archive']) expect((await fetch(gateway.feed(name).url)).status).toBe(404);
-  });
-
-  test('the command is retried, holds up no fetch, and runs after a rollback too', async ({ expect }) => {
-    const feed = await published('built', expect);
-    const { dir, logs } = gateway.weiche;
-    await expect.poll(() => JSON.stringify(logs)).toContain('the command exited with status 3');
-    const second = aFeed({ trips: 11 });
-    feed.origin.offer = second;
-    await feed.update();
-    await expect.poll(() => feed.told('published'), { interval: 200 }).toHaveLength(2);
-    writeFileSync(join(dir, 'mended'), '');
-    await feed.rollBack();
-    const [a, b] = feed.told('published').map(({ version }) => version);
-    const runs = () => (existsSync(join(dir, 'runs.txt')) ? readFileSync(join(dir, 'runs.txt'), 'utf8') : '');
-    await expect.poll(runs).toContain(`${b} false ${second.length}\n${a} true ${FIRST.length}\n`);
-    expect(JSON.stringify(logs)).not.toContain('no graph');
   });
 });

@@ -76,8 +76,8 @@ test('a failing command is retried only while its version is published', async (
 
 test('the timeout ends all that the command started', async () => {
   const { command, ended } = await lingeringChild();
-  const { sink } = await setUp({ command, commandTimeout: '4s' });
-  expect(await deliver(sink, publication('new'))).toMatchObject([{ reason: 'the command ran longer than 4 s' }]);
+  const { sink } = await setUp({ command, commandTimeout: '5s' });
+  expect(await deliver(sink, publication('new'))).toMatchObject([{ reason: 'the command ran longer than 5 s' }]);
   await ended;
 });
 
