@@ -6,7 +6,7 @@ import { every } from '../jobs/every.ts';
 import type { Schedule } from '../jobs/jobs.ts';
 import { LocalRides } from './local-rides.ts';
 import type { PublishedFeed } from './published-feed.ts';
-import { FETCH_STOPS, SharedStops } from './shared-stops.ts';
+import { FETCH_STOPS, keepOnlyStopsOf, SharedStops } from './shared-stops.ts';
 
 const STOPS_DUE = 'stops-due';
 const STOPS_EVERY_MS = 3_600_000;
@@ -82,7 +82,9 @@ export class RideLookUps implements Flow {
   }
 
   async catchUp(): Promise<void> {
-    await Promise.all([...this.#stops.keys()].map((source) => this.parts.jobs.request(FETCH_STOPS, source)));
+    const sources = [...this.#stops.keys()];
+    await Promise.all(sources.map((source) => this.parts.jobs.request(FETCH_STOPS, source)));
+    await keepOnlyStopsOf(sources, this.parts.store);
   }
 
   async stop(): Promise<void> {

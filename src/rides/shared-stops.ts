@@ -1,6 +1,7 @@
 import { apiFor } from '../intake/api-for.ts';
 import type { FlowParts } from '../intake/flow.ts';
 import { Notes } from '../store/notes.ts';
+import type { Store } from '../store/store.ts';
 import { fetchStops } from './fetch-stops.ts';
 import type { SourceRides } from './source-rides.ts';
 import { type StopList, writeStopFile } from './stop-list.ts';
@@ -17,22 +18,32 @@ interface Attempt {
   version?: string;
 }
 
+const notesIn = (store: Store) => ({
+  lists: new Notes<StopList>(store, 'stop-lists'),
+  wishes: new Notes<number>(store, 'stop-wishes'),
+  attempts: new Notes<Attempt>(store, 'stop-attempts'),
+});
+
+/** Removes the lists of sources that have left the configuration. */
+export async function keepOnlyStopsOf(sources: readonly string[], store: Store): Promise<void> {
+  const { lists, wishes, attempts } = notesIn(store);
+  for (const source of (await attempts.readAll()).keys()) {
+    if (!sources.includes(source)) for (const notes of [lists, wishes, attempts]) await notes.remove(source);
+  }
+}
+
 /** One source's stops list across nodes: a worker fetches it into the store, and each node copies it from there. */
 export class SharedStops {
   /** An attempt has ended, and this node has what it brought. */
   isSettled = false;
   #nextWishAt = 0;
-  readonly #lists: Notes<StopList>;
-  readonly #attempts: Notes<Attempt>;
-  readonly #wishes: Notes<number>;
+  readonly #notes: ReturnType<typeof notesIn>;
 
   constructor(
     private readonly rides: SourceRides,
     private readonly parts: Omit<FlowParts, 'intake'>,
   ) {
-    this.#lists = new Notes(parts.store, 'stop-lists');
-    this.#attempts = new Notes(parts.store, 'stop-attempts');
-    this.#wishes = new Notes(parts.store, 'stop-wishes');
+    this.#notes = notesIn(parts.store);
   }
 
   /** The exclusive job. */
@@ -41,13 +52,13 @@ export class SharedStops {
     const { log } = this.parts;
     const api = await apiFor(source, this.parts);
     if (!api) return;
-    let list = await this.#lists.read(source);
+    let list = await this.#notes.lists.read(source);
     if (list?.api !== api.settings.url) list = undefined;
     try {
       const fetched = await fetchStops(api, list ? new Map(list.stops) : this.rides.stopNames, signal);
       if (fetched.malformed > 0) log.warn({ source, count: fetched.malformed }, 'some stops could not be read');
       if (fetched.list.version !== list?.version) {
-        await this.#lists.write(source, fetched.list);
+        await this.#notes.lists.write(source, fetched.list);
         list = fetched.list;
         log.info({ source, count: list.stops.length }, 'stops list updated');
       }
@@ -55,16 +66,16 @@ export class SharedStops {
       if (signal.aborted) return;
       log.warn({ source, reason: (error as Error).message }, 'the stops list was not fetched; known names stay in use');
     }
-    await this.#attempts.write(source, { api: api.settings.url, version: list?.version });
+    await this.#notes.attempts.write(source, { api: api.settings.url, version: list?.version });
   }
 
   /** Brings this node up to date with the store, and passes on its wish for a newer list. */
   async sync(): Promise<void> {
     const { rides } = this;
-    const attempt = await this.#attempts.read(rides.source);
+    const attempt = await this.#notes.attempts.read(rides.source);
     if (attempt?.api !== rides.api) return;
     if (attempt?.version && attempt.version !== rides.stopsVersion) {
-      const list = await this.#lists.read(rides.source);
+      const list = await this.#notes.lists.read(rides.source);
       if (list && rides.adoptStops(list)) await this.#save(list);
     }
     this.isSettled = true;
@@ -83,12 +94,12 @@ export class SharedStops {
   async #wish(): Promise<void> {
     const { store, jobs } = this.parts;
     const { source } = this.rides;
-    const [now, wishedAt = 0] = await Promise.all([store.now(), this.#wishes.read(source)]);
+    const [now, wishedAt = 0] = await Promise.all([store.now(), this.#notes.wishes.read(source)]);
     const waitMs = wishedAt + PAUSE_BETWEEN_WISHES_MS - now;
     this.#nextWishAt = Date.now() + waitMs;
     if (waitMs > 0) return;
     await jobs.request(FETCH_STOPS, source);
-    await this.#wishes.write(source, now);
+    await this.#notes.wishes.write(source, now);
     this.rides.forgetUnknownStop();
   }
 }

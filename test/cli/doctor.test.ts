@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { loadConfig } from '../../src/config/load-config.ts';
@@ -12,11 +13,19 @@ import { freePort, startRedis } from '../support/redis-server.ts';
 import { startSmtpServer } from '../support/smtp-server.ts';
 import { ARCHIVE, prepareWeiche, type Weiche } from '../support/weiche.ts';
 
+// Scratch folders go when their process ends, which a test worker does not do in good order.
+const scratch = mkdtempSync(join(tmpdir(), 'weiche-'));
+vi.stubEnv('TMPDIR', scratch);
+
 let simulator: Simulator;
 beforeAll(async () => {
   simulator = await Simulator.start();
 });
-afterAll(() => simulator.close());
+afterAll(async () => {
+  await simulator.close();
+  vi.unstubAllEnvs();
+  rmSync(scratch, { recursive: true });
+});
 
 const sources = (api: object = {}) => ({
   musterstadt: { type: 'rufbusle', secret: SECRET, api: { url: simulator.api.url, key: simulator.key, ...api } },
@@ -51,6 +60,7 @@ test('a sound set-up passes before and while it runs, and nothing is created or 
   expect(stdout).toMatch(/! listen .*No gateway is running/);
   expect(stdout).toMatch(/! feed timetable .*None is published yet/);
   expect(code).toBe(0);
+  expect(readdirSync(scratch).filter((name) => name.includes('doctor'))).toEqual([]);
   expect([existsSync(join(weiche.dir, 'data')), weiche.lines(), smtp.mails]).toEqual([false, [], []]);
 
   await weiche.start();

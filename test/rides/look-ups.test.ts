@@ -63,8 +63,11 @@ test('the stops reach every node, and outlast restarts without Redis and the API
   const [worker, receiver] = [await node('worker'), await node('receiver')];
   expect(receiver.nameOf('stp_muehle', 'test_1')).toBeUndefined();
   const warm = receiver.rides.whenWarm('musterstadt');
+  const attempts = new Notes(worker.store, 'stop-attempts');
+  await attempts.write('removed-source', {});
   await worker.rides.catchUp();
   await warm;
+  expect([...(await attempts.readAll()).keys()]).toEqual(['musterstadt']);
   expect(receiver.nameOf('stp_muehle')).toBe('Alte Mühle');
   expect((await node('receiver')).nameOf('stp_see')).toBe('Weißer See');
   expect(simulator.api.counters.requests).toBe(1);

@@ -23,6 +23,8 @@ export async function doctor(options: ConfigOption & JsonOption & { timeout: str
     throw error;
   });
 
+  // A signal's own way of ending would skip the exit handlers that remove the scratch Redis and its folder.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(1));
   const checks: Result[] = [];
   for (const running of examine(config, limitMs)) {
     for (const result of await running) {
