@@ -82,13 +82,14 @@ async function skipCanceled({ store, settings, committer }: HoldParts, sink: str
   return skipped;
 }
 
-/** Does nothing for a sink that no restore holds. */
-export async function releaseHold(parts: HoldParts, sink: string): Promise<void> {
+/** Tells whether a restore held the sink. */
+export async function releaseHold(parts: HoldParts, sink: string): Promise<boolean> {
   const hold = await restoreHolds(parts.store).read(sink);
-  if (!hold) return;
+  if (!hold) return false;
   const skipped = await skipCanceled(parts, sink, hold.upTo);
   await endHold(parts.store, sink);
   parts.log.info({ sink, skipped }, 'the deliveries held since the restore are released');
+  return true;
 }
 
 /** Releases each sink whose sources have all had their wide window compared since the restore. */

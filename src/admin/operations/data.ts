@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { erase, erasureReport } from '../../erase/erase.ts';
+import { addressPattern } from '../../erase/mentions.ts';
+import { UserError } from '../../log/user-error.ts';
+import { operation } from '../operation.ts';
+import { requireKnown } from './known-names.ts';
+
+const ADDRESS = /^[^\s@<>]+@[^\s@<>]+$/;
+
+/** As it is pasted from a mail program: `Anna <anna@example.org>`, `mailto:anna@example.org`. */
+const email = z
+  .string()
+  .max(500)
+  .transform((text) => (/<([^<>]*)>/.exec(text)?.[1] ?? text).trim().replace(/^mailto:/i, ''))
+  .refine((address) => ADDRESS.test(address), 'expected one e-mail address, such as anna@example.org');
+
+export const erasePerson = operation({
+  method: 'POST',
+  path: '/erase',
+  summary: "Remove a person's data, by e-mail address or booking id",
+  input: z.strictObject({
+    email: email.optional().describe('In any letter case. All bookings that name it are covered.'),
+    booking: z.string().trim().min(1).max(200).optional().describe("A booking's id."),
+    source: z.string().optional().describe('Look only at this source.'),
+    dryRun: z.boolean().default(false).describe('Report only.'),
+  }),
+  output: erasureReport,
+  privateFields: ['email'],
+  async run(parts, { email, booking, source, dryRun }) {
+    if ((email === undefined) === (booking === undefined)) {
+      throw new UserError('Give either an e-mail address or a booking id.', 2);
+    }
+    await requireKnown(parts, { source });
+    return erase(parts, { address: email === undefined ? undefined : addressPattern(email), booking, source }, dryRun);
+  },
+});
+
+export const dataOperations = [erasePerson];

@@ -1,0 +1,67 @@
+import { perform } from '../../admin/operation.ts';
+import { erasePerson } from '../../admin/operations/data.ts';
+import type { ErasureReport } from '../../erase/erase.ts';
+import { UserError } from '../../log/user-error.ts';
+import type { ConfigOption, JsonOption } from '../declare.ts';
+import { COMMAND_LINE } from '../run-operation.ts';
+import { printTable } from '../table.ts';
+import { print, printJson } from '../terminal.ts';
+import { withParts } from '../with-parts.ts';
+
+interface EraseOptions extends ConfigOption, JsonOption {
+  email?: string;
+  booking?: string;
+  source?: string;
+  dryRun?: boolean;
+}
+
+function aboutFiles({ managed, problem }: ErasureReport['redis']): string {
+  if (managed) return problem ? `${problem}\nRun this again.` : "The managed Redis's files were rewritten.";
+  const beyond = "Its snapshots, its replicas' files and its provider's backups are beyond Weiche's reach.";
+  return problem
+    ? `The data remains in Redis's append-only file until its operator rewrites that: ${problem}\n${beyond}`
+    : `Redis has rewritten its append-only file, if it keeps one. ${beyond}`;
+}
+
+function show({ dryRun, events, erased, bookings, sinks, unknownSinks, redis }: ErasureReport): void {
+  if (events === 0) print('No retained event matches.');
+  else print(`Events found: ${events}. ${dryRun ? 'Data would be erased from' : 'Data erased from'}: ${erased}.`);
+  if (bookings.length > 0) print(`Bookings: ${bookings.map(({ source, id }) => `${id} (${source})`).join(', ')}`);
+  if (sinks.length > 0) {
+    print('\nThese sinks had received the data, and it must be erased there too:');
+    printTable(
+      ['Sink', 'Events taken', 'Sent, not taken'],
+      sinks.map(({ sink, received, attempted }) => [sink, received, attempted]),
+    );
+    print();
+  } else if (events > 0) print('No sink is known to have received personal data of these events.');
+  if (unknownSinks.length > 0) {
+    print(
+      `It cannot be told any more whether these got it, as with events past their retention: ${unknownSinks.join(', ')}`,
+    );
+  }
+  if (dryRun) print('Nothing was changed.');
+  else print(`${aboutFiles(redis)}\nEarlier backups still hold the data: after a restore, erase it again.`);
+}
+
+export async function erase(who: string | undefined, options: EraseOptions): Promise<void> {
+  const { email, booking, source, dryRun } = options;
+  if ([who, email, booking].filter((given) => given !== undefined).length !== 1) {
+    throw new UserError('Say whose data to erase: either --email ADDRESS or --booking ID.', 2);
+  }
+  const input = {
+    email,
+    booking,
+    source,
+    dryRun,
+    ...(who !== undefined && { [who.includes('@') ? 'email' : 'booking']: who }),
+  };
+  const report = await withParts(
+    options,
+    (parts) => perform(erasePerson, parts, input, COMMAND_LINE),
+    'attach-or-start',
+  );
+  if (options.json) printJson(report);
+  else show(report);
+  if (report.redis.managed && report.redis.problem) process.exitCode = 1;
+}
