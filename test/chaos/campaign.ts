@@ -91,8 +91,13 @@ async function drive(rig: Rig, options: CampaignOptions, rounds: Round[]): Promi
   await until('the outboxes to drain', rig.isDrained, LONGEST_WAIT_MS);
 }
 
-export async function runCampaign(options: CampaignOptions) {
+/** A test passes its `onTestFinished`, so that nothing outlives it even if it runs out of time. */
+export async function runCampaign(options: CampaignOptions, onFinished?: (cleanUp: () => Promise<void>) => void) {
   const releases: (() => unknown)[] = [];
+  async function cleanUp() {
+    while (releases.length > 0) await releases.pop()?.();
+  }
+  onFinished?.(cleanUp);
   const start = performance.now();
   try {
     const rig = await buildRig(options, releases);
@@ -112,12 +117,13 @@ export async function runCampaign(options: CampaignOptions) {
       unacknowledged: traffic.sent.size - traffic.acknowledged,
       statuses: front.statuses,
       slowestAnswerMs: front.slowestMs,
+      hasFaults: options.rounds.length > 0,
       rounds,
       tallies,
       violations: [...[...mishaps, ...nodes.flatMap((node) => node.mishaps)].map(needsAHand), ...violations],
       complaints: Object.fromEntries(nodes.map(({ name, complaints }) => [name, complaints])),
     };
   } finally {
-    for (const release of releases.reverse()) await release();
+    await cleanUp();
   }
 }

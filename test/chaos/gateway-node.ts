@@ -15,6 +15,7 @@ export class GatewayNode {
   readonly mishaps: string[] = [];
   #child: ChildProcess | undefined;
   #reloads = 0;
+  #isRetired = false;
   readonly #killAtExit = () => this.#child?.kill('SIGKILL');
 
   constructor(
@@ -28,11 +29,12 @@ export class GatewayNode {
   }
 
   async start(): Promise<void> {
+    if (this.#isRetired) throw new Error('the campaign is over');
     this.#configure();
     const args = [this.setup.bin, 'serve', '--config', this.setup.configFile];
     const child = spawn(process.execPath, this.role ? [...args, '--role', this.role] : args);
     this.#child = child;
-    process.setMaxListeners(0).once('exit', this.#killAtExit);
+    process.setMaxListeners(0).prependOnceListener('exit', this.#killAtExit);
     let errors = '';
     child.stderr.on('data', (chunk) => {
       errors = (errors + chunk).slice(-2000);
@@ -64,6 +66,12 @@ export class GatewayNode {
       if (signal === 'SIGTERM' && code !== 0) this.mishaps.push(`${this.name} answered SIGTERM with status ${code}`);
     }
     process.off('exit', this.#killAtExit);
+  }
+
+  /** A fault that is still under way cannot start it again. */
+  retire(): Promise<void> {
+    this.#isRetired = true;
+    return this.stop('SIGKILL');
   }
 
   freeze(): void {

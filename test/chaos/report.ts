@@ -6,7 +6,7 @@ const SHOWN_PER_RULE = 5;
 const seconds = (ms: number) => Number((ms / 1000).toFixed(1));
 
 /** The promises that depend on the machine's speed, or on there being no faults. */
-function brokenPromises({ slowestAnswerMs, rounds, tallies }: Report): Violation[] {
+function brokenPromises({ slowestAnswerMs, hasFaults, rounds, tallies }: Report): Violation[] {
   const broken: Violation[] = [];
   if (slowestAnswerMs > 8000) broken.push({ rule: 'unanswered after 8 s', detail: `${seconds(slowestAnswerMs)} s` });
   for (const { kinds, recoveryMs } of rounds) {
@@ -14,7 +14,7 @@ function brokenPromises({ slowestAnswerMs, rounds, tallies }: Report): Violation
     if (recoveryMs > limitMs) broken.push({ rule: 'slow recovery', detail: `${seconds(recoveryMs)} s after ${kinds}` });
   }
   for (const [sink, { duplicates }] of Object.entries(tallies)) {
-    if (rounds.length === 0 && duplicates > 0) broken.push({ rule: 'duplicates without a fault', detail: sink });
+    if (!hasFaults && duplicates > 0) broken.push({ rule: 'duplicates without a fault', detail: sink });
   }
   return broken;
 }

@@ -68,7 +68,7 @@ export async function buildRig(options: RigOptions, releases: (() => unknown)[])
     const configFile = join(configs.dir, `${name}.yaml`);
     return new GatewayNode(name, role, { bin: options.bin ?? BIN, configFile, config });
   });
-  releases.push(() => Promise.all(nodes.map((node) => node.stop('SIGKILL'))));
+  releases.push(() => Promise.all(nodes.map((node) => node.retire())));
   await Promise.all(nodes.map((node) => node.start()));
 
   const traffic = new Traffic(options.seed, options.rate);

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { simpleParser } from 'mailparser';
 import { SMTPServer } from 'smtp-server';
 import type { Random } from '../../src/simulator/random.ts';
@@ -64,7 +64,9 @@ function serve(inbox: Inbox, answer: (body: string, request: IncomingMessage) =>
   const listener = async (request: IncomingMessage, response: ServerResponse) => {
     const body = await text(request).catch(() => undefined);
     while (inbox.mood === 'hang' && !response.destroyed) await sleep(50);
-    if (!body || response.destroyed) return;
+    // The end of the connection is read one turn of the event loop after its last request.
+    await nextTurn().then(() => nextTurn());
+    if (!body || response.destroyed || request.socket.readableEnded) return;
     const [status, json = {}, headers] = answer(body, request);
     if (inbox.cutsReply) response.destroy();
     else response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(json));

@@ -68,7 +68,8 @@ async function managed(dir: string): Promise<ChaosStore> {
       // It has ended already.
     }
   };
-  process.once('exit', endOrphan);
+  // Before the folder with the pid file is removed.
+  process.prependOnceListener('exit', endOrphan);
   return {
     settings: undefined,
     pid,

@@ -46,7 +46,7 @@ export async function startRedis(options: RedisServerOptions = {}) {
   async function start() {
     const args = [join(dir, 'redis.conf'), ...(options.sentinel ? ['--sentinel'] : [])];
     child = spawn(findServer(), args, { cwd: dir, stdio: ['ignore', 'pipe', 'inherit'] });
-    process.setMaxListeners(0).once('exit', killAtExit);
+    process.setMaxListeners(0).prependOnceListener('exit', killAtExit);
     let output = '';
     await new Promise<void>((resolve, reject) => {
       child.stdout?.on('data', (chunk) => {
