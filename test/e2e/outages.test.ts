@@ -37,7 +37,7 @@ describe.concurrent('a sink in trouble', () => {
     await Promise.all([smtp, ...Object.values(receivers)].map((server) => server.stop()));
   });
 
-  test('one failing event holds up only its own booking, which then goes on in order', async () => {
+  test('one failing event holds up only its own booking, which then goes on in order', async ({ expect }) => {
     const receiver = receivers.poisoned;
     const taken: any[] = [];
     let isMended = false;
@@ -49,13 +49,13 @@ describe.concurrent('a sink in trouble', () => {
     });
     await weiche.postAll('poisoned', [created('bad'), canceled('bad'), created('good'), canceled('good')]);
     await expect.poll(() => receiver.events().filter(({ subject }) => subject === 'bad').length).toBeGreaterThan(1);
-    expect(summaries(taken)).toEqual(['good open', 'good canceled']);
+    await expect.poll(() => summaries(taken)).toEqual(['good open', 'good canceled']);
     isMended = true;
     await expect.poll(() => summaries(taken).slice(2)).toEqual(['bad open', 'bad canceled']);
     expect(JSON.stringify(weiche.logs)).not.toContain('their words');
   });
 
-  test('a request that hangs holds up no other booking', async () => {
+  test('a request that hangs holds up no other booking', async ({ expect }) => {
     const receiver = receivers.hanging;
     let hung: any;
     receiver.answer(({ body }, response) => {
@@ -69,7 +69,7 @@ describe.concurrent('a sink in trouble', () => {
     await expect.poll(() => summaries(receiver.events()).slice(3)).toEqual(['slow canceled']);
   });
 
-  test('the circuit breaker spares a sink that fails everything', async () => {
+  test('the circuit breaker spares a sink that fails everything', async ({ expect }) => {
     const receiver = receivers.broken;
     receiver.answer({ status: 500 });
     await Promise.all(Array.from({ length: 200 }, (_, index) => weiche.post('broken', created(`b${index}`))));
@@ -91,7 +91,7 @@ describe.concurrent('a sink in trouble', () => {
       .toBe(200);
   });
 
-  test('Retry-After is obeyed, and resume cuts it short', async () => {
+  test('Retry-After is obeyed, and resume cuts it short', async ({ expect }) => {
     const receiver = receivers.throttling;
     receiver.answer({ status: 429, headers: { 'retry-after': '3000' } });
     await weiche.post('throttling', created('t1'));
@@ -108,7 +108,7 @@ describe.concurrent('a sink in trouble', () => {
     await expect.poll(() => summaries(receiver.events()).slice(1)).toEqual(['t1 open', 't2 open']);
   });
 
-  test('a rate limit lets its allowance through at once, and holds the rest', async () => {
+  test('a rate limit lets its allowance through at once, and holds the rest', async ({ expect }) => {
     await weiche.postAll(
       'limited',
       ['l1', 'l2', 'l3', 'l4', 'l5'].map((id) => created(id)),
@@ -119,7 +119,9 @@ describe.concurrent('a sink in trouble', () => {
     expect(receivers.limited.requests).toHaveLength(3);
   });
 
-  test("one recipient's full mailbox does not keep the cancellation from the others, or send them copies", async () => {
+  test("one recipient's full mailbox does not keep the cancellation from the others, or send them copies", async ({
+    expect,
+  }) => {
     smtp.refuse.recipient = (address) => (address.startsWith('full') ? '452 4.2.2 mailbox full' : undefined);
     await weiche.postAll('mail', [created('m1'), canceled('m1')]);
     await expect.poll(() => smtp.mails).toHaveLength(2);

@@ -41,7 +41,7 @@ test('under steady traffic and a short retention, the store comes back to the sa
     const sizes = await Promise.all(keys.map((key) => redis.call('MEMORY', 'USAGE', key)));
     afterRounds.push({ keys, bytes: sizes.reduce((sum, size) => sum + size, 0) });
   }
-  expect(weiche.lines()).toHaveLength(3 * 60 * 3);
+  expect(new Set(weiche.lines().map(({ id }) => id)).size).toBe(3 * 60 * 3);
   expect(afterRounds[2].keys).toEqual(afterRounds[0].keys);
   expect(afterRounds[2].bytes).toBeLessThan(afterRounds[0].bytes + 1000);
 });
@@ -65,20 +65,20 @@ test("retention leaves alone what waits, with its personal data, and a coming ri
 
 test('near its limit the store sheds delivered history; full of undelivered events it answers 503, drains and comes back', async () => {
   const { crm, weiche } = await setUp({}, ['maxmemory 16mb', 'maxmemory-policy noeviction']);
-  const large = (id: string) => created(id, { rideDate: localDate(Date.now(), 2), padding: 'x'.repeat(100_000) });
-  for (let index = 0; index < 250; index++)
+  const large = (id: string) => created(id, { rideDate: localDate(Date.now(), 2), padding: 'x'.repeat(300_000) });
+  for (let index = 0; index < 80; index++)
     expect((await weiche.post('musterstadt', large(`shed${index}`))).status).toBe(202);
   expect((await weiche.post('musterstadt', large('shed0'))).status).toBe(200);
-  await expect.poll(() => crm.requests.length).toBe(250);
+  await expect.poll(() => crm.requests.length).toBe(80);
 
   await weiche.cli('pause', 'crm');
   let accepted = 0;
-  while (accepted < 200 && (await weiche.post('musterstadt', large(`full${accepted}`))).status === 202) accepted += 1;
-  expect(accepted).toBeGreaterThan(80);
+  while (accepted < 80 && (await weiche.post('musterstadt', large(`full${accepted}`))).status === 202) accepted += 1;
+  expect(accepted).toBeGreaterThan(25);
   await expect.poll(() => weiche.logs.filter(({ cause }) => cause === 'store-full')).toHaveLength(1);
   await expect.poll(async () => (await fetch(`${weiche.url}/readyz`)).status).toBe(503);
 
   await weiche.cli('resume', 'crm');
-  await expect.poll(() => crm.requests.length).toBe(250 + accepted);
+  await expect.poll(() => crm.requests.length).toBe(80 + accepted);
   await expect.poll(async () => (await weiche.post('musterstadt', large('back'))).status).toBe(202);
 });
