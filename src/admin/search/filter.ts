@@ -45,10 +45,9 @@ export function clausesOf({ type, source, sink, state = [] }: EventFilter): TagC
   if (source) clauses.push(`source:${source}`);
   if (sink) clauses.push(`sink:${sink}`);
   for (const name of state) {
-    if (name === 'waiting' || name === 'dead' || name === 'delivered') clauses.push((tag) => tag.startsWith('sink:'));
-    else if (name === 'condition-failed') clauses.push('conditionFailed');
+    if (name === 'condition-failed') clauses.push('conditionFailed');
     else if (name === 'skipped' || name === 'unrouted' || name === 'quarantined') clauses.push(name);
-    else clauses.push(`state:${name}`);
+    else if (bookingStateSchema.safeParse(name).success) clauses.push(`state:${name}`);
   }
   return clauses;
 }

@@ -82,31 +82,44 @@ function walkLog(selection: LogSelection, { step, batchSize }: Course): Walk {
 }
 
 /** Nothing that arrived after the last delivery is delivered, so a backlog need not be looked through. */
-async function endOfDelivered({ store }: Parts, sink: string | undefined): Promise<number> {
-  const [counters, states] = await Promise.all([readCounters(store), readSinkStates(store)]);
-  return 1 + Math.max(0, ...(sink ? [sink] : [...states.keys()]).map((each) => counters.last('delivered', each) ?? 0));
+async function endOf({ store }: Parts, { state, until }: EventFilter, sinks: string[]): Promise<number | undefined> {
+  if (!state?.includes('delivered')) return until;
+  const counters = await readCounters(store);
+  const end = 1 + Math.max(0, ...sinks.map((sink) => counters.last('delivered', sink) ?? 0));
+  return Math.min(end, until ?? end);
 }
 
 /** The shortest way. A cursor keeps to the way that it came from. */
 export async function chooseWalk(parts: Parts, filter: EventFilter, course: Course): Promise<Walk> {
   if (filter.event || filter.booking || filter.search) return walkNamed(parts, filter, course);
   const { step, from, batchSize } = course;
-  const end = filter.state?.includes('delivered') ? await endOfDelivered(parts, filter.sink) : undefined;
-  const selection = await LogSelection.of(parts.store, {
-    clauses: clausesOf(filter),
-    since: filter.since,
-    until: end === undefined ? filter.until : Math.min(end, filter.until ?? end),
-    [step > 0 ? 'after' : 'before']: from.position,
-  });
   const state = (['dead', 'waiting'] as const).find((name) => filter.state?.includes(name));
-  if (!state || from.position !== undefined) return walkLog(selection, course);
+  const isByDelivery = state || filter.state?.includes('delivered');
+  const states = isByDelivery ? [...(await readSinkStates(parts.store))] : [];
+  const asked = states.filter(([sink]) => !filter.sink || sink === filter.sink);
+  const holding = state ? asked.filter(([, counts]) => counts[state] > 0) : asked;
+  const sinks = holding.map(([sink]) => sink);
+  const select = async () =>
+    LogSelection.of(parts.store, {
+      clauses: [
+        ...clausesOf(filter),
+        ...(isByDelivery ? [(tag: string) => sinks.some((sink) => tag === `sink:${sink}`)] : []),
+      ],
+      since: filter.since,
+      until: await endOf(
+        parts,
+        filter,
+        asked.map(([sink]) => sink),
+      ),
+      [step > 0 ? 'after' : 'before']: from.position,
+    });
+  if (!state || from.position !== undefined) return walkLog(await select(), course);
 
-  const states = [...(await readSinkStates(parts.store))].filter(([sink]) => !filter.sink || sink === filter.sink);
-  const queued = states.reduce((sum, [, counts]) => sum + counts[state], 0);
+  const queued = holding.reduce((sum, [, counts]) => sum + counts[state], 0);
   const isNarrowed = filter.type || filter.source || filter.since || filter.until || filter.state?.length !== 1;
-  if (step < 0 && !from.queued && isNarrowed && queued > batchSize && selection.hasFewerThan(queued)) {
-    return walkLog(selection, course);
+  if (step < 0 && !from.queued && isNarrowed && queued > batchSize) {
+    const selection = await select();
+    if (selection.hasFewerThan(queued)) return walkLog(selection, course);
   }
-  const sinks = states.map(([sink]) => sink);
   return walkQueues(parts, filter, { state, sinks, step, from: from.queued, count: batchSize });
 }
