@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, valueAt } from '../events/json.ts';
 import { type Payload, payloadIn, withPayload } from '../events/payload.ts';
 import type { Sender } from '../sources/sender.ts';
@@ -38,7 +39,7 @@ export function erasedEvent(
 ): ErasedEvent {
   const kept = remainder(stored, sender);
   const payload = address ? (without(address, kept) as Payload) : kept;
-  const isChanged = JSON.stringify(payload).length !== JSON.stringify(payloadIn(stored.event)).length;
+  const isChanged = !isDeepStrictEqual(payload, payloadIn(stored.event));
   const erased = stored.erased && !isChanged ? stored.erased : { at: now, wasOpen: isChanged };
   return { ...stored, event: withPayload(stored.event, payload), erased };
 }

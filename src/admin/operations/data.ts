@@ -14,13 +14,19 @@ const email = z
   .transform((text) => (/<([^<>]*)>/.exec(text)?.[1] ?? text).trim().replace(/^mailto:/i, ''))
   .refine((address) => ADDRESS.test(address), 'expected one e-mail address, such as anna@example.org');
 
+/** Unlike an address, it goes into the record of actions. */
+const booking = z
+  .string()
+  .trim()
+  .regex(/^[^@]{1,200}$/, "expected a booking's id; an address goes under `email`");
+
 export const erasePerson = operation({
   method: 'POST',
   path: '/erase',
   summary: "Remove a person's data, by e-mail address or booking id",
   input: z.strictObject({
     email: email.optional().describe('In any letter case. All bookings that name it are covered.'),
-    booking: z.string().trim().min(1).max(200).optional().describe("A booking's id."),
+    booking: booking.optional().describe("A booking's id."),
     source: z.string().optional().describe('Look only at this source.'),
     dryRun: z.boolean().default(false).describe('Report only.'),
   }),
