@@ -26,6 +26,8 @@ const NOT_SCANNED: KeyName[] = [
   'failures',
   'dead',
   'apiBudget',
+  'sessions',
+  'unloggedActions',
 ];
 const OF_PROCESSES = [`${KEYS.jobs}:`, `${KEYS.notes}nodes`, `${KEYS.notes}errands:`];
 /** Keys that tell of events, and so must be no older than the log's copy. Any other key must be no newer. */
