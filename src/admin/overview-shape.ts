@@ -37,6 +37,7 @@ const sink = z.object({
   oldestWaitingAt: instant.optional(),
   dead: z.int().describe('The dead letters that are there now.'),
   pausedAt: instant.optional(),
+  held: z.string().optional().describe('In English: why a restore holds the sink, which then counts as paused.'),
   lastDeliveredAt: instant.optional(),
   counts: z.record(z.enum(SINK_COUNTS), z.int()).describe('Since the store began.'),
   feed: feedStatusSchema.omit({ versions: true }).optional(),

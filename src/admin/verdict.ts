@@ -34,12 +34,13 @@ function* ofSource({ name, hasSecret, reconciliation }: Facts['sources'][number]
 }
 
 function* ofSink(
-  { name, status, trouble, waiting, dead, feed }: Facts['sinks'][number],
+  { name, status, held, trouble, waiting, dead, feed }: Facts['sinks'][number],
   now: string,
 ): Generator<Problem> {
   if (status === 'down') yield problem('sink_down', name, `${name} is down, ${waiting} waiting: ${trouble?.reason}`);
   if (status === 'failing') yield problem('sink_failing', name, `Deliveries to ${name} fail: ${trouble?.reason}`);
-  if (status === 'paused') {
+  if (held) yield problem('sink_paused', name, `${name} is held ${held}; ${waiting} waiting.`);
+  else if (status === 'paused') {
     yield problem(
       'sink_paused',
       name,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { explainHold } from '../../backup/holds.ts';
 import { outlineOf, vocabularyOf } from '../../config/outline.ts';
 import { type SinkHealth, sinkHealth } from '../../delivery/health.ts';
 import { VERSION } from '../../settings/version.ts';
@@ -6,6 +7,7 @@ import { destinationOf } from '../../sinks/registry.ts';
 import { type Counters, readCounters } from '../../store/counters.ts';
 import { readMinutes } from '../../store/minutes.ts';
 import { liveNodes } from '../../store/nodes.ts';
+import { restoreHolds } from '../../store/restore-holds.ts';
 import type { Parts } from '../../wiring/parts.ts';
 import { type Caller, operation } from '../operation.ts';
 import { isoOf } from '../outputs.ts';
@@ -75,6 +77,7 @@ async function sinkOf(
 ): Promise<Overview['sinks'][number]> {
   const { sink: name, status, trouble, waiting, dead } = health;
   const settings = status === 'removed' ? undefined : parts.settings.sinks[name];
+  const hold = status === 'paused' ? await restoreHolds(parts.store).read(name) : undefined;
   const namesPeople = settings?.type === 'email';
   return {
     name,
@@ -86,6 +89,7 @@ async function sinkOf(
     oldestWaitingAt: isoOf(health.oldestWaitingAt),
     dead,
     pausedAt: isoOf(health.pausedAt),
+    held: hold && explainHold(name, hold, parts),
     lastDeliveredAt: isoOf(counters.last('delivered', name)),
     counts: byName(SINK_COUNTS, (what) => counters.total(what, name)),
     feed: settings?.type === 'gtfs' ? await feedOf(parts, name) : undefined,

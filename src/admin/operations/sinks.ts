@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { releaseHold } from '../../backup/holds.ts';
 import { decodeRef } from '../../store/delivery-ref.ts';
 import { readRecords } from '../../store/event-records.ts';
 import { readQueued } from '../../store/queued-deliveries.ts';
@@ -75,8 +76,14 @@ function pausing(verb: string, paused: boolean, summary: string) {
     async run(parts, { sink }) {
       await requireKnown(parts, { sink });
       const before = (await readSinkStates(parts.store)).get(sink);
+      const wasHeld = !paused && (await releaseHold(parts, sink));
       await setPaused(parts.store, sink, paused);
-      return { sink, paused, changed: paused !== (before?.pausedAt !== undefined), waiting: before?.waiting ?? 0 };
+      return {
+        sink,
+        paused,
+        changed: wasHeld || paused !== (before?.pausedAt !== undefined),
+        waiting: before?.waiting ?? 0,
+      };
     },
   });
 }
