@@ -1,10 +1,11 @@
 import { type FeedState, keptVersion } from '../gtfs/feed-state.ts';
 import type { FlowParts } from '../intake/flow.ts';
 import type { Errands } from '../jobs/errands.ts';
+import { every } from '../jobs/every.ts';
 import { UserError } from '../log/user-error.ts';
 import { isFetchDue } from './due.ts';
 import type { Feed } from './feed.ts';
-import { fetchFeed } from './fetch-feed.ts';
+import { type FetchOptions, fetchFeed } from './fetch-feed.ts';
 import { FolderWriter } from './folder-writer.ts';
 import { publish, rollBack, type Step } from './publishing.ts';
 import { FeedRecords, type Work } from './records.ts';
@@ -14,6 +15,8 @@ import { upkeep } from './upkeep.ts';
 /** It names its version, so that carrying it out again after a crash changes nothing more. */
 export type FeedErrand = { action: 'refresh' } | { action: 'accept' | 'rollback'; version: string };
 
+const URGENCY_CHECK_MS = 500;
+
 const LOGGED = {
   published: ['info', 'a new feed is published'],
   unchanged: ['info', 'the feed has not changed'],
@@ -22,6 +25,8 @@ const LOGGED = {
   missing: ['warn', 'the source has no active timetable'],
   failed: ['debug', 'the fetch failed'],
 } as const;
+
+const alreadyNoted = () => {};
 
 /** One run of a sink's exclusive job, which alone writes to its folder. */
 export class FeedJob {
@@ -36,18 +41,31 @@ export class FeedJob {
   }
 
   async run(errands: Errands<FeedErrand, FetchReport>): Promise<void> {
-    const recorded = () => {};
-    await this.#upkeep().catch(recorded);
+    const { urgency } = await this.#records.read();
+    await this.#upkeep().catch(alreadyNoted);
     this.signal.throwIfAborted();
     await errands.work(this.feed.sink, (errand) => this.#carryOut(errand));
-    const state = await this.feed.folder.read().catch(recorded);
+    const state = await this.feed.folder.read().catch(alreadyNoted);
     if (!state || !isFetchDue(await this.#records.read(), state, Date.now())) return;
-    await this.#fetch(false);
-    await this.#upkeep().catch(recorded);
+    await this.#fetchUnlessUrged(urgency);
+    await this.#upkeep().catch(alreadyNoted);
+  }
+
+  /** A rollback must not wait for a source that hangs. The fetch stays due, and begins anew after it. */
+  async #fetchUnlessUrged(known: string | undefined): Promise<void> {
+    const urged = new AbortController();
+    const look = async () => (await this.#records.read()).urgency !== known && urged.abort();
+    const stopLooking = every(URGENCY_CHECK_MS, look, () => {});
+    try {
+      await this.#fetch({ signal: AbortSignal.any([this.signal, urged.signal]) });
+    } catch (error) {
+      if (!urged.signal.aborted) throw error;
+    } finally {
+      await stopLooking();
+    }
   }
 
   async #noteFailure(work: Work, error: Error & { retryAfterMs?: number }): Promise<void> {
-    this.signal.throwIfAborted();
     const isNews = await this.#records.noteFailure(work, error.message, error.retryAfterMs);
     const message = `the feed cannot be ${work === 'fetch' ? 'fetched' : 'published'}; trying again`;
     this.parts.log[isNews ? 'warn' : 'debug']({ sink: this.feed.sink, reason: error.message }, message);
@@ -63,16 +81,17 @@ export class FeedJob {
     }
   }
 
-  async #fetch(recheck: boolean): Promise<FetchReport> {
+  async #fetch(options: FetchOptions): Promise<FetchReport> {
     const attempt = { answered: (await this.#records.read()).wish?.id, startedAt: Date.now() };
     let outcome: Step['report'];
     try {
       const writer = await FolderWriter.open(this.feed);
-      const { state, report } = await fetchFeed(writer, this.parts, { signal: this.signal, recheck });
+      const { state, report } = await fetchFeed(writer, this.parts, options);
       if (state !== writer.state) await writer.save(state);
       await this.#records.noteSuccess('fetch');
       outcome = report;
     } catch (error) {
+      options.signal.throwIfAborted();
       await this.#noteFailure('fetch', error as Error);
       outcome = { result: 'failed', detail: (error as Error).message };
     }
@@ -84,7 +103,10 @@ export class FeedJob {
   }
 
   async #carryOut(errand: FeedErrand): Promise<FetchReport> {
-    const report = errand.action === 'refresh' ? await this.#fetch(true) : await this.#publishOnRequest(errand);
+    const report =
+      errand.action === 'refresh'
+        ? await this.#fetch({ signal: this.signal, recheck: true })
+        : await this.#publishOnRequest(errand);
     await this.#upkeep();
     return report;
   }

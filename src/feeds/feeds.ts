@@ -75,7 +75,7 @@ export class Feeds implements Flow {
   async accept(sink: string, version?: string): Promise<FetchReport> {
     const held = version ?? (await feedNamed(this.#feeds, sink).folder.read()).held?.version;
     if (!held) throw new UserError(`No feed is held for "${sink}".`);
-    return this.#errands.ask(feedNamed(this.#feeds, sink).sink, { action: 'accept', version: held });
+    return this.#askUrgently(feedNamed(this.#feeds, sink).sink, { action: 'accept', version: held });
   }
 
   async rollBack(sink: string, version?: string): Promise<FetchReport> {
@@ -85,7 +85,7 @@ export class Feeds implements Flow {
       throw new UserError(`"${sink}" has no earlier version; \`weiche feed list\` shows those that are kept.`);
     const kept = state.versions.map((each) => each.version);
     if (!kept.includes(target)) throw unknownName('kept version', target, kept);
-    return this.#errands.ask(sink, { action: 'rollback', version: target });
+    return this.#askUrgently(sink, { action: 'rollback', version: target });
   }
 
   async status(sink: string): Promise<FeedStatus> {
@@ -100,6 +100,12 @@ export class Feeds implements Flow {
 
   #records(sink: string): FeedRecords {
     return new FeedRecords(this.parts.store, sink);
+  }
+
+  /** The errand is written first, on the same connection, so the run after the interrupted one finds it. */
+  async #askUrgently(sink: string, errand: FeedErrand): Promise<FetchReport> {
+    const [report] = await Promise.all([this.#errands.ask(sink, errand), this.#records(sink).urge()]);
+    return report;
   }
 
   async #wish(sink: string, dueAt: number): Promise<void> {

@@ -39,7 +39,7 @@ export async function publish(
   let room = settings.keep - 1;
   const older = others(state, version).filter(({ publishedAt }) => room > 0 && (!publishedAt || room-- > 0));
   const versions = [{ ...kept, publishedAt: now, withdrawn: undefined }, ...older];
-  const next = { ...state, versions, held: undefined, published: { version, modifiedAt, rollback } };
+  const next = { ...state, versions, held: undefined, published: { version, modifiedAt, warnings, rollback } };
   const data = { feed: sink, version, url, validFrom, validUntil, counts, changes, rollback };
   return {
     state: announcing(next, 'feed.published', { ...data, warnings: [...kept.warnings, ...warnings] }),

@@ -21,6 +21,8 @@ export interface Recorded {
   wish?: { id: string; dueAt: number };
   /** `answered` is the wish that stood when it began: any later one is still open, also after a crash. */
   lastFetch?: { answered?: string; startedAt: number; report: FetchReport };
+  /** Changes when a person asks for a publication, to which a fetch gives way. */
+  urgency?: string;
   fetch?: Failing;
   upkeep?: Failing;
 }
@@ -39,6 +41,10 @@ export class FeedRecords {
 
   wish(dueAt: number): Promise<void> {
     return this.#notes.write('wish', { id: randomUUID(), dueAt });
+  }
+
+  urge(): Promise<void> {
+    return this.#notes.write('urgency', randomUUID());
   }
 
   noteFetch(lastFetch: Recorded['lastFetch']): Promise<void> {

@@ -45,7 +45,7 @@ const shown = (kept: KeptVersion) => versionSchema.parse(kept);
 function describeState(state: FeedState): Pick<FeedStatus, 'current' | 'rolledBack' | 'held' | 'versions'> {
   const [current, held] = [keptVersion(state, state.published?.version), keptVersion(state, state.held?.version)];
   return {
-    current: current && shown(current),
+    current: current && { ...shown(current), warnings: current.warnings.concat(state.published?.warnings ?? []) },
     rolledBack: isRolledBack(state),
     held: held && state.held && { ...shown(held), ...state.held },
     versions: state.versions.map(shown),

@@ -28,8 +28,8 @@ export interface FeedState {
   revision: number;
   /** The last one published or held comes first. */
   versions: KeptVersion[];
-  /** `modifiedAt` is a whole second, and later with each publication. */
-  published?: { version: string; modifiedAt: number; rollback?: true };
+  /** `modifiedAt` is a whole second, and later with each publication. `warnings` add to the version's own. */
+  published?: { version: string; modifiedAt: number; warnings?: string[]; rollback?: true };
   held?: Pick<FeedHeldData, 'version' | 'cause' | 'reason' | 'until'>;
   /** The last download. `from` is a hash of its address, as validators mean nothing elsewhere. */
   offer?: { from: string; sha256?: string; validators?: Validators; rejection?: string };

@@ -210,6 +210,7 @@ describe.concurrent('a gtfs sink', { timeout: 180_000 }, () => {
     await expect.poll(() => feed.told('published').at(-1).warnings).toEqual([expect.stringMatching(/from 4 to 1/)]);
     expect(readFileSync(feed.path)).toEqual(aFeed({ trips: 1 }));
     expect(feed.origin.requests).toHaveLength(requests);
+    expect((await feed.status()).current.warnings).toEqual([expect.stringMatching(/from 4 to 1/)]);
     expect(feed.told('held').map(({ cause }) => cause)).toEqual(['starts-in-future', 'loses-trips', 'loses-trips']);
   });
 
@@ -227,9 +228,16 @@ describe.concurrent('a gtfs sink', { timeout: 180_000 }, () => {
     expect((await feed.refresh(rezipped(feedFiles({ trips: 11 })))).detail).toContain('rolled back');
     expect(await feed.status()).toMatchObject({ rolledBack: true, current: { counts: { trips: 10 } } });
     expect((await feed.refresh(aFeed({ trips: 12 }))).result).toBe('published');
-    // Not to the version that was found wanting.
+    // It does not wait for a source that hangs, nor return to the version that was found wanting.
+    await new Promise((resolve) => {
+      feed.origin.offer = resolve;
+      feed.update();
+    });
+    const requests = feed.origin.requests.length;
     await feed.rollBack();
     expect(readFileSync(feed.path)).toEqual(FIRST);
+    expect((await feed.status()).failing).toBeUndefined();
+    await expect.poll(() => feed.origin.requests.length).toBe(requests + 1);
     await expect(feed.rollBack('nothing')).rejects.toThrow('no kept version');
   });
 
