@@ -85,7 +85,8 @@ export class Intake {
       };
     };
 
-    const expectsUnknownBooking = event.type === 'booking.created' && !options.ifVersion;
+    const expectsUnknownBooking =
+      options.ifVersion === undefined ? event.type === 'booking.created' : options.ifVersion === 0;
     const change = { lane: bookingLane, expectsUnknownBooking, decide };
     const result = await this.parts.committer.submit(change, options.patienceMs);
     if (result === 'written' && stored) this.#stored.note(`${source} ${verdictOn(stored)}`, stored);

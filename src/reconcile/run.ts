@@ -16,8 +16,9 @@ import { mailSinksOf, type ReconcileParts } from './parts.ts';
 import { addId, MOST_IDS_SHOWN, noIds, type RunReport } from './run-report.ts';
 import type { Doubt, SourceState } from './state.ts';
 
+const PAGES_AT_ONCE = 4;
 const PROGRESS_EVERY_MS = 500;
-const ROOM_PATIENCE_MS = 5000;
+const STORE_PATIENCE_MS = 15_000;
 const MOST_CAUSES = 10;
 /** With fewer, a list of nothing but odd items may be chance and not a wrong assumption. */
 const UNUSABLE_BY_CHANCE = 10;
@@ -32,10 +33,16 @@ export interface RunOrder extends Pick<RunReport, 'source' | 'window' | 'from' |
   onProgress?(progress: string): unknown;
 }
 
-interface Finding extends Missed {
+interface Finding {
+  missed: Missed;
   known: KnownBooking;
   listed: Listed;
   withheld?: Withholding['reason'];
+}
+
+/** Unlike `Promise.all`, it leaves nothing running behind a failure. */
+async function allOrFirstError(work: Promise<void>[]): Promise<void> {
+  for (const outcome of await Promise.allSettled(work)) if (outcome.status === 'rejected') throw outcome.reason;
 }
 
 /** One pass over a window of the API's bookings. It writes events, but leaves the source's state to its caller. */
@@ -84,16 +91,10 @@ export class Run {
   }
 
   async #compareAll(): Promise<undefined> {
-    const { source, from, until, signal, onProgress } = this.order;
+    const { source, from, until, signal } = this.order;
     const api = await apiFor(source, this.parts);
     if (!api) throw new UserError(`The source "${source}" has no api.`);
-    let reportedAt = Number.NEGATIVE_INFINITY;
-    for await (const page of api.bookings(from, until, { signal, beforeRequest: () => this.parts.store.now() })) {
-      await this.#comparePage(page);
-      if (performance.now() - reportedAt < PROGRESS_EVERY_MS) continue;
-      reportedAt = performance.now();
-      await onProgress?.(`${source}: ${this.report.bookings} bookings compared`);
-    }
+    await this.#comparePages(api.bookings(from, until, { signal, beforeRequest: () => this.parts.store.now() }));
     const { bookings, malformed, unknownStatus, causes } = this.report;
     // Taken for a success, it would hide that nothing is compared, and use up the first run.
     if (malformed.count + unknownStatus.count >= Math.max(UNUSABLE_BY_CHANCE, bookings + 1)) {
@@ -101,6 +102,25 @@ export class Run {
       throw new ApiError('UNREADABLE', `most bookings cannot be read (${causes.join('; ')}). ${advice}`, false);
     }
     await this.#findAbsent();
+  }
+
+  /** Pages share no booking, so the next is read while earlier ones are still being stored. */
+  async #comparePages(pages: AsyncIterable<BookingsPage<number>>): Promise<void> {
+    const { source, onProgress } = this.order;
+    const storing: Promise<void>[] = [];
+    let reportedAt = Number.NEGATIVE_INFINITY;
+    try {
+      for await (const page of pages) {
+        const stored = this.#comparePage(page);
+        stored.catch(() => {});
+        if (storing.push(stored) >= PAGES_AT_ONCE) await storing.shift();
+        if (performance.now() - reportedAt < PROGRESS_EVERY_MS) continue;
+        reportedAt = performance.now();
+        await onProgress?.(`${source}: ${this.#seen.size} bookings read`);
+      }
+    } finally {
+      await allOrFirstError(storing);
+    }
   }
 
   async #comparePage(page: BookingsPage<number>): Promise<void> {
@@ -143,13 +163,13 @@ export class Run {
     // Within one millisecond there is no telling which came first.
     if (known.booking.changedAt >= requestedAt) return void addId(this.report.postponed, listed.id);
     const newest = newestOf(known.booking)?.id;
-    if (newest === undefined) return { ...missed, known, listed, withheld: withholdingReason(listed, this.#backlog) };
-    if (!missed.isDoubtful) return { ...missed, known, listed };
+    if (newest === undefined) return { missed, known, listed, withheld: withholdingReason(listed, this.#backlog) };
+    if (!missed.isDoubtful) return { missed, known, listed };
 
     const earlier = doubt?.newest === newest && doubt.state === listed.state ? doubt : undefined;
     // Retries and lists make runs follow each other faster than a lagging API catches up.
     const leastGapMs = this.order.trigger === 'schedule' ? this.order.settings.every / 2 : 0;
-    if (earlier && requestedAt - earlier.seenAt >= leastGapMs) return { ...missed, known, listed };
+    if (earlier && requestedAt - earlier.seenAt >= leastGapMs) return { missed, known, listed };
     this.doubts.set(
       listed.id,
       earlier ?? { newest, state: listed.state, rideDate: listed.rideDate, seenAt: requestedAt },
@@ -160,7 +180,7 @@ export class Run {
   async #accept(findings: Finding[], requestedAt: number): Promise<void> {
     const { intake, budget, store } = this.parts;
     const { source, confirmTurn } = this.order;
-    if (!budget.hasRoom && !(await budget.whenRoom(ROOM_PATIENCE_MS))) {
+    if (!budget.hasRoom && !(await budget.whenRoom(STORE_PATIENCE_MS))) {
       throw new UserError(
         'The store is full of undelivered events. Mend the sink that is behind, or give Redis more memory.',
       );
@@ -168,10 +188,11 @@ export class Run {
     await confirmTurn?.();
     const unmailed = findings.filter(({ withheld }) => withheld === 'listed').map(({ listed }) => listed.id);
     if (mailSinksOf(this.parts).length > 0) await addUnlisted(store, source, unmailed);
-    const outcomes = await Promise.allSettled(
+    await allOrFirstError(
       findings.map(async (finding) => {
-        const { known, listed, withheld } = finding;
-        const result = await intake.accept(arrivalOf(source, known, listed, finding, requestedAt), {
+        const { missed, known, listed, withheld } = finding;
+        const result = await intake.accept(arrivalOf(source, known, listed, missed, requestedAt), {
+          patienceMs: STORE_PATIENCE_MS,
           ifVersion: known.booking.version,
           withholding: withheld && this.#withholdings[withheld],
         });
@@ -179,10 +200,9 @@ export class Run {
         else addId(this.report.postponed, listed.id);
       }),
     );
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   }
 
-  #count({ type, changed, withheld, isDoubtful, listed: { id, rideDate, createdAt } }: Finding): void {
+  #count({ missed: { type, changed, isDoubtful }, withheld, listed: { id, rideDate, createdAt } }: Finding): void {
     const { report } = this;
     report.found[type] = (report.found[type] ?? 0) + 1;
     if (withheld === 'recorded') report.recorded += 1;
