@@ -1,5 +1,6 @@
 import type { Operation } from './operation.ts';
 import { alarmOperations } from './operations/alarms.ts';
+import { dataOperations } from './operations/data.ts';
 import { eventOperations } from './operations/events.ts';
 import { feedOperations } from './operations/feeds.ts';
 import { overview } from './operations/overview.ts';
@@ -21,4 +22,5 @@ export const OPERATIONS: Operation[] = [
   ...reconciliationOperations,
   ...rideOperations,
   ...alarmOperations,
+  ...dataOperations,
 ];

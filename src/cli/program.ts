@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../settings/version.ts';
+import { declareData } from './declarations/data.ts';
 import { declareFeed } from './declarations/feed.ts';
 import { declareOperate } from './declarations/operate.ts';
 import { declareReconcile } from './declarations/reconcile.ts';
@@ -47,7 +48,15 @@ export function buildProgram(): Command {
     .option('--file <body>', "a delivery's body, in place of a made-up sample")
     .action(async (source, type, options) => (await import('./commands/explain.ts')).explain(source, type, options));
 
-  for (const declareMore of [declareSetup, declareOperate, declareReplay, declareReconcile, declareRides, declareFeed])
+  for (const declareMore of [
+    declareSetup,
+    declareOperate,
+    declareReplay,
+    declareReconcile,
+    declareRides,
+    declareFeed,
+    declareData,
+  ])
     declareMore(program);
   return program;
 }

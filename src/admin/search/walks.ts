@@ -9,7 +9,7 @@ import type { Place } from './cursors.ts';
 import { clausesOf, type EventFilter, isInTime } from './filter.ts';
 import { findBookings, isEventId } from './find-bookings.ts';
 
-export interface Candidate {
+interface Candidate {
   id: string;
   place: Place;
 }

@@ -56,6 +56,8 @@ async function collect(parts: Parts, filter: Filter, most: number) {
 }
 
 async function follow(parts: Parts, filter: Filter, most: number, asJson: boolean): Promise<never> {
+  // The reader of a pipe, such as `head`, has had enough.
+  process.stdout.once('error', () => process.exit());
   const addRows = growingTable(HEAD);
   const show = (newestFirst: EventSummary[]) => {
     if (asJson) for (const event of newestFirst.toReversed()) print(JSON.stringify(event));
