@@ -7,6 +7,7 @@ import type { Config } from './config/config.ts';
 import { publicApp } from './intake/public-app.ts';
 import { readinessProbe } from './intake/readiness.ts';
 import { refusalReporter } from './intake/refusals.ts';
+import { Uploads } from './intake/uploads.ts';
 import { Webhooks } from './intake/webhooks.ts';
 import { every } from './jobs/every.ts';
 import type { Logger } from './log/logger.ts';
@@ -54,6 +55,7 @@ export class Gateway {
   #isStopping = false;
   readonly #chores: (() => Promise<void>)[] = [];
   readonly #nodeId = randomUUID();
+  readonly #uploads = new Uploads();
   readonly #reportRefusal;
 
   private constructor(
@@ -135,7 +137,12 @@ export class Gateway {
     this.#parts = parts;
     this.core.log.level = parts.settings.logLevel;
     if (!this.options.roles.includes('receiver')) return;
-    this.#webhooks = new Webhooks({ ...parts, sources: parts.settings.sources, reportRefusal: this.#reportRefusal });
+    this.#webhooks = new Webhooks({
+      ...parts,
+      sources: parts.settings.sources,
+      uploads: this.#uploads,
+      reportRefusal: this.#reportRefusal,
+    });
   }
 
   /** All that can fail comes before the switch, so a failure leaves the old configuration whole. */

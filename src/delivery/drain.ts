@@ -18,6 +18,9 @@ const LEASE_MS = LOCK_MS / 2;
 const RENEW_MS = 1000;
 const STORE_RETRY_MS = 200;
 const LEAST_WINDOW = 100;
+/** Under load, exchanges this far apart fill whole batches and leave Redis's fsyncs to intake. */
+const BUSY_PACE_MS = 10;
+const BUSY_FROM_ITEMS = 8;
 
 /** What one drain leaves for the next. */
 export interface DrainMemory {
@@ -72,6 +75,8 @@ export class Drain {
 
   async run(): Promise<void> {
     while (true) {
+      const startedAt = performance.now();
+      const settling = this.#settlements.length;
       const reply = await this.#exchange().catch(() => undefined);
       if (this.#status === 'replaced') return this.#repair();
       if (!reply) {
@@ -84,7 +89,9 @@ export class Drain {
       const isSettled = this.#calls === 0 && this.#settlements.length === 0;
       if (this.#isWindingDown && isSettled) return;
       if (reply.more && !this.#isWindingDown && this.#window.room > 0) continue;
-      const isIdle = isSettled && this.#window.isEmpty;
+      const paceMs = startedAt + BUSY_PACE_MS - performance.now();
+      if (settling + reply.taken.length >= BUSY_FROM_ITEMS && paceMs > 0) await sleep(paceMs);
+      const isIdle = this.#window.isEmpty;
       const waitMs = isIdle ? this.parts.lingerMs : Math.min(RENEW_MS, this.#limiter?.waitMs(Date.now()) || RENEW_MS);
       if (!(await this.#doorbell.wait(waitMs)) && isIdle) return;
     }

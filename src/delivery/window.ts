@@ -8,8 +8,7 @@ export interface Item extends DeliveryRef {
 const MOST_ITEMS = 5000;
 const MOST_BYTES = 16 * 1024 * 1024;
 
-const bytesOf = ({ stored, newer, personal }: Taken) =>
-  (stored?.length ?? 0) + (newer?.length ?? 0) + (personal?.length ?? 0);
+const bytesOf = ({ stored, newer, personal }: Taken) => stored.length + newer.length + personal.length;
 
 /**
  * The deliveries that a drain has taken and not yet settled. Different lanes go out side by side, and a lane's next
@@ -46,7 +45,8 @@ export class Window {
 
   /** The store hands a delivery out again when it has put parked ones back before it. */
   add(taken: Taken): void {
-    const item: Item = Object.assign(decodeRef(taken.ref), { taken });
+    const item = decodeRef(taken.ref) as Item;
+    item.taken = taken;
     if (this.#items.has(taken.ref) || this.#failed.has(item.lane)) return;
     this.#items.set(taken.ref, item);
     this.#bytes += bytesOf(taken);

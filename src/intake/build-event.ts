@@ -15,7 +15,7 @@ function isSample({ subject, payload, identity }: Arrival): boolean {
 /** The whole event, personal data included, lacking only its sequence. */
 export function buildEvent(arrival: Arrival, lookUpRide: RideLookUp): WeicheEvent {
   const { source, subject, payload } = arrival;
-  return {
+  const event: WeicheEvent = {
     id: eventId(source, arrival.identity),
     source,
     type: arrival.type,
@@ -25,9 +25,10 @@ export function buildEvent(arrival: Arrival, lookUpRide: RideLookUp): WeicheEven
     subject,
     state: arrival.state,
     sequence: undefined,
-    ...payload,
+    data: undefined,
     ride: subject === undefined ? undefined : lookUpRide(source, payload.data),
     changed: arrival.changed,
     test: isSample(arrival) || undefined,
   };
+  return Object.assign(event, payload);
 }

@@ -12,7 +12,7 @@ import type { Write } from '../store/commit.ts';
 import type { CommitResult, Committer } from '../store/committer.ts';
 import { counter } from '../store/counters.ts';
 import { DAYS_NEEDED_AFTER_RIDE, type StoredBooking } from '../store/stored-booking.ts';
-import type { StoredEvent } from '../store/stored-event.ts';
+import { encodeEvent, type StoredEvent } from '../store/stored-event.ts';
 import { isUnrouted, tagsOf } from '../store/tags.ts';
 import type { Arrival } from './arrival.ts';
 import { buildEvent, type RideLookUp } from './build-event.ts';
@@ -23,7 +23,6 @@ const FURTHEST_RIDE_MS = 2 * 366 * DAY_MS;
 
 export interface IntakeParts {
   sources: Readonly<Record<string, SourceSettings>>;
-  retention: number;
   rules: Rules;
   lookUpRide: RideLookUp;
   committer: Committer;
@@ -57,8 +56,9 @@ export class Intake {
     const sender = this.#senderOf(source);
     const impersonal = arrival.origin === 'gateway' ? undefined : sender?.withoutPersonalData?.(arrival.payload);
     const personal = impersonal && rules.asksForPersonalData(event) ? JSON.stringify(arrival.payload) : undefined;
-    const arrived = arrival.origin === 'webhook' ? [counter('webhook', source)] : [];
-    const duplicateCounters = arrival.origin === 'webhook' ? [...arrived, counter('duplicate', source)] : [];
+    const kept = impersonal ? withPayload(event, impersonal) : event;
+    const duplicateCounters =
+      arrival.origin === 'webhook' ? [counter('webhook', source), counter('duplicate', source)] : [];
     let stored: StoredEvent | undefined;
 
     const decide = (booking: StoredBooking): Write | undefined => {
@@ -66,23 +66,21 @@ export class Intake {
       const duplicateOf = originalOf(event, booking);
       if (duplicateOf) return { duplicateOf, duplicateCounters };
       const planned = plan(event, booking, rules, options.withholding);
-      const kept = impersonal ? withPayload(event, impersonal) : event;
-      stored = {
-        event: { ...kept, sequence: planned.next?.sequence },
-        ...planned.record,
-        previous: booking.lastArrival,
-      };
-      return {
-        event: { id: event.id, stored: JSON.stringify(stored), personal, tags: tagsOf(stored) },
-        deliveries: planned.handovers.map(({ sink, ...handover }) => ({
-          sink,
-          ref: { ...handover, lane },
-          journal: handover.eventId === event.id ? undefined : { kind: 'queued', sink, cause: 'followed' },
+      kept.sequence = planned.next?.sequence;
+      stored = { event: kept, previous: booking.lastArrival, ...planned.record };
+      const write: Write = {
+        event: { id: event.id, stored: encodeEvent(stored), personal, tags: tagsOf(stored) },
+        deliveries: planned.handovers.map((handover) => ({
+          sink: handover.sink,
+          ref: { lane, ...handover },
+          journal:
+            handover.eventId === event.id ? undefined : { kind: 'queued', sink: handover.sink, cause: 'followed' },
         })),
-        counters: [...arrived, ...countersOf(stored)],
+        counters: countersOf(stored),
         duplicateCounters,
-        ...(subject !== undefined && this.#bookingWrite(event, subject, booking, planned)),
       };
+      if (subject !== undefined) this.#updateBooking(write, event, subject, booking, planned);
+      return write;
     };
 
     const expectsUnknownBooking =
@@ -98,25 +96,23 @@ export class Intake {
     return settings && SENDERS[settings.type];
   }
 
-  #bookingWrite(event: WeicheEvent, subject: string, before: StoredBooking, planned: Plan): Write {
-    const now = Date.now();
-    const next = { ...before, ...planned.next?.booking, version: before.version + 1, lastArrival: event.id };
-    const isNewest = newestOf(next)?.id === event.id;
+  #updateBooking(write: Write, event: WeicheEvent, subject: string, before: StoredBooking, planned: Plan): void {
+    const { marks, routes, sinks } = planned.next?.booking ?? before;
+    const { version, changedAt, neededUntil } = before;
+    write.booking = { marks, routes, sinks, version: version + 1, changedAt, neededUntil, lastArrival: event.id };
+    const isNewest = newestOf(write.booking)?.id === event.id;
     const date = isNewest && !event.test ? this.#senderOf(event.source)?.serviceDate(event.data) : undefined;
-    if (date) {
-      const rideAt = Math.min(Math.max(Date.parse(date), 0), now + FURTHEST_RIDE_MS);
-      next.neededUntil = rideAt + DAYS_NEEDED_AFTER_RIDE * DAY_MS;
-    }
-    return {
-      booking: { next, keepUntil: Math.max(next.neededUntil, now + this.parts.retention) },
-      ride: date ? { source: event.source, subject, date } : undefined,
-    };
+    if (!date) return;
+    const rideAt = Math.min(Math.max(Date.parse(date), 0), Date.now() + FURTHEST_RIDE_MS);
+    write.booking.neededUntil = rideAt + DAYS_NEEDED_AFTER_RIDE * DAY_MS;
+    write.ride = { source: event.source, subject, date };
   }
 }
 
 function countersOf(stored: StoredEvent): string[] {
-  const { source, subject, test } = stored.event;
+  const { source, subject, origin, test } = stored.event;
   const counters = [counter('stored', source)];
+  if (origin === 'webhook') counters.push(counter('webhook', source));
   if (isUnrouted(stored) && subject !== undefined && !test) counters.push(counter('unrouted', source));
   for (const route in stored.failed) counters.push(counter('conditionFailed', route));
   for (const sink in stored.skipped) counters.push(counter('skipped', sink));

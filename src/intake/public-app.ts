@@ -24,9 +24,12 @@ export function publicApp(faces: PublicFaces, log: Logger): Koa {
     const answer = await faces.webhooks()?.receive(context.params.source ?? '', context.req);
     if (!answer) return;
     noteAnswer(answer.status, performance.now() - start);
-    context.status = answer.status;
-    if (answer.status === 503) context.set('Retry-After', RETRY_AFTER_SECONDS);
-    context.body = 'result' in answer ? { result: answer.result } : { error: answer.detail };
+    const body = JSON.stringify('result' in answer ? { result: answer.result } : { error: answer.detail });
+    const headers = ['Content-Type', 'application/json', 'Content-Length', String(Buffer.byteLength(body))];
+    if (answer.status === 503) headers.push('Retry-After', RETRY_AFTER_SECONDS);
+    // Koa's own way of answering would cost a tenth of the whole request.
+    context.respond = false;
+    context.res.writeHead(answer.status, headers).end(body);
   });
 
   router.get('/feeds/:file', (context) => faces.serveFeed(context, context.params.file ?? ''));

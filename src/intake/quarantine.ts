@@ -4,7 +4,7 @@ import type { JsonObject } from '../events/json.ts';
 import type { Sender } from '../sources/sender.ts';
 import type { Write } from '../store/commit.ts';
 import { counter } from '../store/counters.ts';
-import type { StoredEvent } from '../store/stored-event.ts';
+import { encodeEvent, type StoredEvent } from '../store/stored-event.ts';
 import { tagsOf } from '../store/tags.ts';
 
 interface Unreadable {
@@ -39,7 +39,7 @@ export function quarantine({ source, sender, bytes, json, cause, keepsPersonalDa
   };
   const personal = impersonal && keepsPersonalData ? JSON.stringify(whole) : undefined;
   return {
-    event: { id, stored: JSON.stringify(stored), personal, tags: tagsOf(stored) },
+    event: { id, stored: encodeEvent(stored), personal, tags: tagsOf(stored) },
     counters: [counter('webhook', source), counter('quarantined', source)],
   };
 }

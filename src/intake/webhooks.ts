@@ -1,12 +1,12 @@
+import type { KeyObject } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import getRawBody from 'raw-body';
 import { Digest } from '../log/digest.ts';
 import type { Logger } from '../log/logger.ts';
 import type { Rules } from '../routing/plan-rules.ts';
 import { readBody } from '../sources/read-body.ts';
 import { SENDERS, type SourceSettings } from '../sources/registry.ts';
 import type { Sender } from '../sources/sender.ts';
-import { isSignedByAny, readSignatureHeader } from '../sources/signature.ts';
+import { isSignedByAny, readSignatureHeader, signingKey } from '../sources/signature.ts';
 import { type Committer, StoreUnavailable } from '../store/committer.ts';
 import type { MemoryBudget } from '../store/memory-budget.ts';
 import { recordPing } from '../store/pings.ts';
@@ -14,8 +14,7 @@ import type { Store } from '../store/store.ts';
 import type { Intake } from './intake.ts';
 import { quarantine } from './quarantine.ts';
 import { type Refused, signatureRefusal } from './refusals.ts';
-
-export const MOST_BODY_BYTES = 1024 * 1024;
+import { MOST_BODY_BYTES, type UploadFault, type Uploads } from './uploads.ts';
 
 /** The senders wait 10 s, and are promised an answer within 8. */
 export const ANSWER_WITHIN_MS = 7000;
@@ -33,24 +32,42 @@ export interface WebhookParts {
   store: Store;
   committer: Committer;
   budget: MemoryBudget;
+  uploads: Uploads;
   reportRefusal(source: string | undefined, refused: Refused): void;
   log: Logger;
 }
 
-const TOO_LARGE: Refused = { status: 413, cause: 'too-large', detail: 'the body is larger than 1 MiB' };
+const UPLOAD_REFUSALS: Record<UploadFault, Refused> = {
+  'too-large': { status: 413, cause: 'too-large', detail: 'the body is larger than 1 MiB' },
+  incomplete: { status: 400, cause: 'incomplete', detail: 'the body did not arrive whole and in time' },
+  'crowded-out': { status: 503, cause: 'crowded-out', detail: 'too many slow uploads at once' },
+};
+
+interface Source {
+  sender: Sender;
+  keys: KeyObject[];
+  /** In lower case, as Node gives headers. */
+  header: string;
+}
 
 /** Verifies a sender's request, reads it and has it stored. */
 export class Webhooks {
   readonly #quarantined: Digest<{ source: string; event?: string; cause: string }>;
 
+  readonly #sources = new Map<string, Source>();
+
   constructor(private readonly parts: WebhookParts) {
+    for (const [name, { type, secret }] of Object.entries(parts.sources)) {
+      const sender = SENDERS[type];
+      this.#sources.set(name, { sender, keys: secret.map(signingKey), header: sender.signatureHeader.toLowerCase() });
+    }
     this.#quarantined = new Digest(10_000, (fields, count) =>
       parts.log.warn({ ...fields, count }, 'a signed body is no event, and was quarantined'),
     );
   }
 
   async receive(name: string, request: IncomingMessage): Promise<Accepted | Refused> {
-    const source = Object.hasOwn(this.parts.sources, name) ? this.parts.sources[name] : undefined;
+    const source = this.#sources.get(name);
     const answer: Accepted | Refused = source
       ? await this.#receive(name, source, request)
       : {
@@ -63,24 +80,20 @@ export class Webhooks {
     return answer;
   }
 
-  async #receive(name: string, source: SourceSettings, request: IncomingMessage): Promise<Accepted | Refused> {
+  async #receive(
+    name: string,
+    { sender, keys, header }: Source,
+    request: IncomingMessage,
+  ): Promise<Accepted | Refused> {
     const start = Date.now();
-    const sender = SENDERS[source.type];
-    if (source.secret.length === 0) return { status: 503, cause: 'no-secret', detail: 'this source has no secret yet' };
-    if (Number(request.headers['content-length']) > MOST_BODY_BYTES) return TOO_LARGE;
-    const signature = readSignatureHeader(String(request.headers[sender.signatureHeader.toLowerCase()] ?? ''), start);
+    if (keys.length === 0) return { status: 503, cause: 'no-secret', detail: 'this source has no secret yet' };
+    if (Number(request.headers['content-length']) > MOST_BODY_BYTES) return UPLOAD_REFUSALS['too-large'];
+    const signature = readSignatureHeader(String(request.headers[header] ?? ''), start);
     if ('cause' in signature) return signatureRefusal(signature, sender.signatureHeader);
 
-    let bytes: Buffer;
-    try {
-      bytes = await getRawBody(request, { limit: MOST_BODY_BYTES });
-    } catch (error) {
-      // The rest is read and dropped, so that the sender sees the answer and not a broken connection.
-      request.resume();
-      if ((error as getRawBody.RawBodyError).status === 413) return TOO_LARGE;
-      return { status: 400, cause: 'incomplete', detail: 'the body did not arrive whole and in time' };
-    }
-    if (!isSignedByAny(source.secret, signature, bytes)) {
+    const bytes = await this.parts.uploads.read(request);
+    if (typeof bytes === 'string') return UPLOAD_REFUSALS[bytes];
+    if (!isSignedByAny(keys, signature, bytes)) {
       return signatureRefusal({ cause: 'wrong-secret' }, sender.signatureHeader);
     }
 
@@ -112,7 +125,7 @@ export class Webhooks {
     }
 
     if (reading.kind === 'event') {
-      const result = await intake.accept({ ...reading, source, origin: 'webhook' }, { patienceMs: patienceMs() });
+      const result = await intake.accept({ source, origin: 'webhook', ...reading }, { patienceMs: patienceMs() });
       return result === 'duplicate' ? { status: 200, result } : { status: 202, result: 'stored' };
     }
     const { cause } = reading;

@@ -3,7 +3,7 @@ import type { ReplayPlan } from '../routing/plan-replay.ts';
 import type { Write } from '../store/commit.ts';
 import type { Committer } from '../store/committer.ts';
 import type { Store } from '../store/store.ts';
-import { decodeBooking, readBookings, type StoredBooking } from '../store/stored-booking.ts';
+import { NO_BOOKING, readBookings, type StoredBooking } from '../store/stored-booking.ts';
 
 const PATIENCE_MS = 30_000;
 
@@ -66,7 +66,7 @@ export class ReplayRun {
       const next = { ...booking, ...plan?.booking, version: booking.version + 1 };
       const replay = step.isMove ? {} : { replay: true as const, repeat: this.#repeat };
       return {
-        booking: plan && booking.version > 0 ? { next } : undefined,
+        booking: plan && booking.version > 0 ? next : undefined,
         withdraw: journalOfWithdrawal(step, plan),
         deliveries: plan?.handovers.map(({ sink, ...handover }) => ({
           sink,
@@ -84,7 +84,7 @@ export class ReplayRun {
     const read = await readBookings(this.parts.store, lanes);
     const stored = new Map(lanes.map((lane, index) => [lane, read[index]]));
     for (const step of steps) {
-      const booking = this.#imagined.get(step.lane) ?? stored.get(step.lane) ?? decodeBooking(undefined);
+      const booking = this.#imagined.get(step.lane) ?? stored.get(step.lane) ?? NO_BOOKING;
       const plan = step.plan?.(booking);
       if (plan && booking.marks.length > 1) this.#imagined.set(step.lane, { ...booking, ...plan.booking });
       this.#count(step, plan);

@@ -3,9 +3,8 @@ import type { BookingState, WeicheEvent } from '../events/event.ts';
 import type { Handover, RoutingRecord, SkipReason } from '../events/handover.ts';
 import { place } from '../events/place.ts';
 import { planLate } from './plan-late.ts';
-import { type Selection, selectRoutes } from './plan-routes.ts';
+import { followsSince, type Selection, selectRoutes, startFollowing } from './plan-routes.ts';
 import type { Rules } from './plan-rules.ts';
-import type { Route } from './route.ts';
 
 export interface Plan {
   handovers: Handover[];
@@ -18,10 +17,6 @@ export interface Plan {
 export interface Withholding {
   reason: Exclude<SkipReason, 'overtaken'>;
   from(sink: string): boolean;
-}
-
-function followsSince(booking: Booking, route: Route, order: number): boolean {
-  return route.follow && (booking.routes.get(route.name) ?? Number.POSITIVE_INFINITY) <= order;
 }
 
 function handoverOf(event: WeicheEvent, sink: string, followed: boolean): Handover {
@@ -53,9 +48,7 @@ function planState(
   if (reconciled) mark.reconciled = reconciled;
   const selection = selectRoutes(event, rules.routesFor(event), (route) => followsSince(before, route, mark.order));
   const booking: Booking = { marks, routes: new Map(before.routes), sinks: new Map(before.sinks) };
-  for (const route of selection.routes) {
-    if (route.follow && !followsSince(booking, route, mark.order)) booking.routes.set(route.name, mark.order);
-  }
+  startFollowing(booking, selection.routes, mark.order);
 
   const wouldReach = (sink: string, later: Mark) =>
     rules
@@ -86,11 +79,16 @@ export function plan(event: WeicheEvent, booking: Booking, rules: Rules, withhol
     : planStateless(event, booking, rules);
   const handovers = withholding ? planned.filter(({ sink }) => !withholding.from(sink)) : planned;
 
-  const reached = new Set(handovers.filter(({ eventId }) => eventId === event.id).map(({ sink }) => sink));
-  if (reached.size > 0) record.sinks = [...reached];
+  for (const { sink, eventId } of handovers) {
+    if (eventId !== event.id) continue;
+    record.sinks ??= [];
+    record.sinks.push(sink);
+  }
+  const reached = record.sinks?.length === sinks.size ? sinks : new Set(record.sinks);
   for (const sink of sinks.keys()) {
     if (reached.has(sink)) continue;
-    record.skipped = { ...record.skipped, [sink]: withholding?.from(sink) ? withholding.reason : 'overtaken' };
+    record.skipped ??= {};
+    record.skipped[sink] = withholding?.from(sink) ? withholding.reason : 'overtaken';
   }
   return { handovers, record, next };
 }

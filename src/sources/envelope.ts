@@ -21,6 +21,9 @@ export function unreadable(error: z.ZodError, ...parent: string[]): Reading {
 
 /** A sender's unknown field passes through, unless it would pose as one of the event's own. */
 export function payloadOf(body: JsonObject, ...consumed: string[]): Payload {
-  const passes = (key: string) => key === 'data' || !(EVENT_FIELDS.has(key) || consumed.includes(key));
-  return Object.fromEntries(Object.entries(body).filter(([key]) => passes(key)));
+  const payload: Payload = { data: body.data };
+  for (const key in body) {
+    if (!EVENT_FIELDS.has(key) && !consumed.includes(key) && key !== '__proto__') payload[key] = body[key];
+  }
+  return payload;
 }

@@ -8,7 +8,9 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 function isNestedDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => isNestedDeeper(child, levels - 1));
+  if (levels === 0) return true;
+  for (const child of Object.values(value)) if (isNestedDeeper(child, levels - 1)) return true;
+  return false;
 }
 
 /** `body` is given back where the bytes were a JSON object at all. */

@@ -1,4 +1,4 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac, createSecretKey, type KeyObject, timingSafeEqual } from 'node:crypto';
 
 // Both senders sign alike: `t=<unix seconds>,v1=<hex of HMAC-SHA256 over "<t>.<raw body>">`,
 // keyed with the secret as a literal string, `whsec_` included.
@@ -16,13 +16,18 @@ export type SignatureFault =
   /** Positive: the timestamp is behind our clock. */
   | { cause: 'stale-timestamp'; clockDifferenceSeconds: number };
 
-function digest(secret: string, timestamp: string, body: Uint8Array | string): Buffer {
-  return createHmac('sha256', secret).update(`${timestamp}.`).update(body).digest();
+/** A prepared key halves the cost of a signature. */
+export function signingKey(secret: string): KeyObject {
+  return createSecretKey(secret, 'utf8');
+}
+
+function hexDigest(key: KeyObject, timestamp: string, body: Uint8Array | string): string {
+  return createHmac('sha256', key).update(`${timestamp}.`).update(body).digest('hex');
 }
 
 export function sign(secret: string, body: Uint8Array | string, nowMs: number): string {
   const timestamp = String(Math.floor(nowMs / 1000));
-  return `t=${timestamp},v1=${digest(secret, timestamp, body).toString('hex')}`;
+  return `t=${timestamp},v1=${hexDigest(signingKey(secret), timestamp, body)}`;
 }
 
 /** All that can be checked before the body is read, so that such a request costs next to nothing. */
@@ -41,9 +46,9 @@ export function readSignatureHeader(header: string, nowMs: number): SignatureHea
   return { timestamp, signatures };
 }
 
-export function isSignedByAny(secrets: readonly string[], header: SignatureHeader, body: Uint8Array): boolean {
-  return secrets.some((secret) => {
-    const expected = digest(secret, header.timestamp, body);
+export function isSignedByAny(keys: readonly KeyObject[], header: SignatureHeader, body: Uint8Array): boolean {
+  return keys.some((key) => {
+    const expected = Buffer.from(hexDigest(key, header.timestamp, body), 'hex');
     return header.signatures.some((signature) => timingSafeEqual(signature, expected));
   });
 }

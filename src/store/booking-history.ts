@@ -1,18 +1,19 @@
 import { script } from './script.ts';
 import type { Store } from './store.ts';
 import type { StoredBooking } from './stored-booking.ts';
+import { EVENT_HEAD } from './stored-event.ts';
 
 const STEP = 300;
 
-// Only both ends of an event are read: `receivedAt` comes before its payload, and `previous` is its last field.
 const chainScript = script(
   'reads',
-  `local id, links = input.id, {}
+  `${EVENT_HEAD}
+local id, links = input.id, {}
 while id and #links < ${STEP} do
-  local receivedAt = string.match(call('GETRANGE', eventKey(id), 0, 4095), '"receivedAt":"([^"]+)"')
+  local receivedAt, previous = readEventHead(id)
   if not receivedAt then return { links, false } end
   links[#links + 1] = { id, receivedAt }
-  id = string.match(call('GETRANGE', eventKey(id), -64, -1), '"previous":"([%w_]+)"}$')
+  id = previous
 end
 return { links, id or false }`,
 );
@@ -30,7 +31,8 @@ export async function readHistory(store: Store, booking: StoredBooking, known?: 
     let id = start ?? null;
     while (id && !links.has(id)) {
       const [rows, next] = await store.run<[[string, string][], string | null]>(chainScript, { id });
-      for (const [found, receivedAt] of rows) links.set(found, { id: found, receivedAt });
+      for (const [found, receivedAt] of rows)
+        links.set(found, { id: found, receivedAt: new Date(Number(receivedAt)).toISOString() });
       id = next;
     }
   }

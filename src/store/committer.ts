@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { commit, type Write } from './commit.ts';
 import type { Store } from './store.ts';
-import { decodeBooking, readBookings, type StoredBooking } from './stored-booking.ts';
+import { NO_BOOKING, readBookings, type StoredBooking } from './stored-booking.ts';
 
 export interface Change {
   /** The booking that the change is decided on. */
@@ -114,13 +114,13 @@ export class Committer {
   /** `bookings` is brought up to date, so that the next change of the same booking builds on this one. */
   #decide(pending: Pending, bookings: Map<string, StoredBooking | undefined>): Write | undefined {
     const { lane } = pending.change;
-    const booking = (lane && bookings.get(lane)) || decodeBooking(undefined);
+    const booking = (lane && bookings.get(lane)) || NO_BOOKING;
     try {
       const write = pending.change.decide(booking);
       if (!write) pending.finish('declined');
       if (!write || !lane) return write;
       write.guard = { lane, version: booking.version };
-      if (write.booking) bookings.set(lane, write.booking.next);
+      if (write.booking) bookings.set(lane, write.booking);
       return write;
     } catch (error) {
       pending.finish(error as Error);

@@ -1,10 +1,11 @@
+import { BULK } from './bulk.ts';
 import { type Piece, runOnBytes, scanKeys } from './copy-out.ts';
 import { REFS } from './delivery-ref.ts';
-import { JOURNALING } from './journal.ts';
 import { KEYS, STORE_FORMAT, TAG_BLOCK_SIZE, UNFINISHED_RESTORE } from './keys.ts';
 import { HELD_UNTIL } from './restore-holds.ts';
 import { type Script, script } from './script.ts';
 import type { Store } from './store.ts';
+import { TRAILS } from './trail.ts';
 
 const WRITING = `
 local piece = cjson.decode(ARGV[2])
@@ -32,6 +33,7 @@ for _, row in ipairs(piece[1]) do write(unpack(row)) end
 for _, entry in ipairs(piece[2]) do
   local id, at = entry[2][2], entry[2][4]
   call('XADD', logKey(), entry[1], unpack(entry[2]))
+  call('HSET', trailsKey(), id, '0 ' .. string.sub(entry[1], 3))
   if call('EXISTS', personalKey(id)) == 1 then call('ZADD', personalIndexKey(), at, id) end
 end`,
   ),
@@ -39,25 +41,26 @@ end`,
   // Parked lanes go back into the outbox, at their positions: their time to retry is long past.
   deliveries: script(
     'grows',
-    `${JOURNALING}${REFS}
+    `${BULK}${TRAILS}${REFS}
 local sink, kind, rows = unpack(cjson.decode(ARGV[2]))
 call('SADD', sinksKey(), sink)
 if kind == 'waiting' then call('HSET', sinkKey(sink), 'notBefore', '${HELD_UNTIL}') end
 for _, row in ipairs(rows) do
   local ref, score, failures = unpack(row)
   local id, dataFrom = readRef(ref)
-  if isRetained(id) and (dataFrom == '' or isRetained(dataFrom)) and not call('ZSCORE', deadKey(sink), ref) then
+  if trailOf(id) and (dataFrom == '' or trailOf(dataFrom)) and not call('ZSCORE', deadKey(sink), ref) then
     local wasPinned = call('ZREM', outboxKey(sink), ref) == 1
     call('ZADD', kind == 'dead' and deadKey(sink) or outboxKey(sink), score, ref)
     if failures then call('HSET', failuresKey(sink), ref, failures) else call('HDEL', failuresKey(sink), ref) end
-    if not wasPinned then pin(id, dataFrom, 1) end
+    if not wasPinned then changeTrailsOf(ref, 1) end
   end
-end`,
+end
+saveTrails()`,
   ),
 
   'late-keys': script(
     'grows',
-    `${WRITING}${JOURNALING}
+    `${WRITING}${BULK}${TRAILS}
 local function idIn(name, start) return string.sub(name, 1, #start) == start and string.sub(name, #start + 1) end
 local function pairsWhere(value, holds)
   local kept = {}
@@ -73,15 +76,20 @@ end
 
 for _, row in ipairs(piece) do
   local name, kind, expiresAt, value = unpack(row)
-  local trailOf, source = idIn(name, '${KEYS.trail}'), idIn(name, '${KEYS.rides}')
-  local event, block = trailOf or idIn(name, '${KEYS.journal}'), idIn(name, '${KEYS.tag}') or idIn(name, '${KEYS.blockTags}')
-  -- Pins were counted anew with the deliveries.
-  if trailOf then value = pairsWhere(value, function(field) return field ~= '#' end) end
+  local source, event = idIn(name, '${KEYS.rides}'), idIn(name, '${KEYS.journal}')
+  local block = idIn(name, '${KEYS.tag}') or idIn(name, '${KEYS.blockTags}')
+  if name == '${KEYS.trails}' then
+    value = pairsWhere(value, trailOf)
+    -- Pins were counted anew with the deliveries.
+    for index = 1, #value, 2 do
+      value[index + 1] = string.match(trailOf(value[index]), '^%d+') .. string.match(value[index + 1], ' .*')
+    end
+  end
   if source then
     value = pairsWhere(value, function(subject) return call('EXISTS', bookingKey(source .. ':' .. subject)) == 1 end)
   end
   local isShedSince = idIn(name, '${KEYS.event}') and call('EXISTS', prefix .. name) == 1
-  if not (isShedSince or event and not isRetained(event) or block and not isInUse(block)) then
+  if not (isShedSince or event and not trailOf(event) or block and not isInUse(block)) then
     write(name, kind, expiresAt, value)
   end
 end`,

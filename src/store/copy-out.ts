@@ -31,7 +31,7 @@ const NOT_SCANNED: KeyName[] = [
 ];
 const OF_PROCESSES = [`${KEYS.jobs}:`, `${KEYS.notes}nodes`, `${KEYS.notes}errands:`];
 /** Keys that tell of events, and so must be no older than the log's copy. Any other key must be no newer. */
-const LATE: KeyName[] = ['event', 'trail', 'journal', 'tag', 'blockTags', 'rides'];
+const LATE: KeyName[] = ['event', 'trails', 'journal', 'tag', 'blockTags', 'rides'];
 
 const isAmong = (kinds: KeyName[]) => (name: string) =>
   kinds.some((kind) => (KEYS[kind].endsWith(':') ? name.startsWith(KEYS[kind]) : name === KEYS[kind]));
@@ -69,7 +69,7 @@ local done, cursor = 0, input.cursor
 for _, name in ipairs(input.names) do
   local key = prefix .. name
   -- Of events, only the identities that were left by shedding are not in the log.
-  if string.sub(key, 1, #eventKey()) ~= eventKey() or call('STRLEN', key) == 0 then cursor = copy(key, cursor) end
+  if string.sub(key, 1, #eventKey('')) ~= eventKey('') or call('STRLEN', key) == 0 then cursor = copy(key, cursor) end
   if cursor ~= '0' then break end
   done = done + 1
   if bytes > ${STEP_BYTES} then break end

@@ -29,7 +29,7 @@ local function saveCounts()
   local hour = minutesKey(math.floor(now / 3600000))
   for counter, by in pairs(counts) do
     call('HINCRBY', totalsKey(), counter, by)
-    call('HSET', lastCountedKey(), counter, now)
+    call('HSET', lastCountedKey(), counter, nowText)
     call('HINCRBY', hour, math.floor(now / 60000) % 60 .. ':' .. string.match(counter, '^[^:]+'), by)
   end
   if next(counts) then call('EXPIRE', hour, ${CHART_HOURS * 3600}, 'NX') end

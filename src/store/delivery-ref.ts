@@ -14,8 +14,11 @@ export function encodeRef(ref: DeliveryRef): string {
 }
 
 export function decodeRef(text: string): DeliveryRef {
-  const [eventId = '', flags = '', dataFrom, repeat, ...lane] = text.split(' ');
-  const ref: DeliveryRef = { eventId, lane: lane.join(' ') };
+  const [eventId = '', flags = '', dataFrom = '', repeat = ''] = text.split(' ', 4);
+  const ref: DeliveryRef = {
+    eventId,
+    lane: text.slice(eventId.length + flags.length + dataFrom.length + repeat.length + 4),
+  };
   if (dataFrom) ref.dataFrom = dataFrom;
   if (repeat) ref.repeat = repeat;
   if (flags.includes('o')) ref.overtaken = true;
@@ -24,11 +27,6 @@ export function decodeRef(text: string): DeliveryRef {
   return ref;
 }
 
-/** Lua. An event is pinned, and so safe from retention, while a waiting or dead delivery needs it. */
+/** Lua: a ref's event, `dataFrom` and lane. */
 export const REFS = `
-local function readRef(ref) return string.match(ref, '^(%S+) %S* (%S*) %S* (.*)$') end
-local function pin(id, dataFrom, by)
-  call('HINCRBY', trailKey(id), '#', by)
-  if dataFrom ~= '' then call('HINCRBY', trailKey(dataFrom), '#', by) end
-end
-local function isPinned(id) return (tonumber(call('HGET', trailKey(id), '#')) or 0) > 0 end`;
+local function readRef(ref) return string.match(ref, '^(%S+) %S* (%S*) %S* (.*)$') end`;

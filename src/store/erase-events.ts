@@ -1,8 +1,9 @@
-import { REFS } from './delivery-ref.ts';
-import { JOURNALING, type JournalEntry } from './journal.ts';
+import { BULK } from './bulk.ts';
+import type { JournalEntry } from './journal.ts';
 import { script } from './script.ts';
 import type { Store } from './store.ts';
-import type { StoredEvent } from './stored-event.ts';
+import { encodeEvent, type StoredEvent } from './stored-event.ts';
+import { decodeTrail, TRAILS } from './trail.ts';
 
 /** A drain that holds deliveries asks the store at least once a second. */
 const REST_MS = 2000;
@@ -35,11 +36,11 @@ export async function* readTexts(store: Store, ids: string[], signs = ['']): Asy
 
 const eraseScript = script(
   'frees',
-  `${JOURNALING}${REFS}
+  `${BULK}${TRAILS}
 local id = input.id
 call('DEL', personalKey(id))
 call('ZREM', personalIndexKey(), id)
-if not isRetained(id) then return end
+if not trailOf(id) then return end
 call('SET', eventKey(id), ARGV[2])
 for index, text in ipairs(call('LRANGE', journalKey(id), 0, -1)) do
   local at, json = string.match(text, '^(%d+) (.*)$')
@@ -63,7 +64,7 @@ end`,
 
 /** Puts `stored` in the event's place, and removes its personal data and the sinks' replies. Its identity stays. */
 export async function eraseEvent(store: Store, stored: StoredEvent): Promise<void> {
-  await store.run(eraseScript, { id: stored.event.id }, [JSON.stringify(stored)]);
+  await store.run(eraseScript, { id: stored.event.id }, [encodeEvent(stored)]);
 }
 
 export interface Contact {
@@ -76,13 +77,12 @@ export interface Contact {
 /** Each time that the event is known to have reached a sink. `wasHanded` are the sinks that got it on arrival. */
 export async function readContacts(store: Store, id: string, wasHanded: string[]): Promise<Contact[]> {
   const [trail, journal] = await Promise.all([
-    store.redis.hgetall(store.key('trail', id)),
+    store.redis.hget(store.key('trails'), id),
     store.redis.lrange(store.key('journal', id), 0, -1),
   ]);
   const contacts: Contact[] = [];
-  for (const [sink, outcome] of Object.entries(trail)) {
-    const [as, at] = outcome.split(' ');
-    if (as === 'delivered' || as === 'dead') contacts.push({ sink, wasTaken: as === 'delivered', at: Number(at) });
+  for (const { sink, state, at } of decodeTrail(trail ?? '')) {
+    if (state === 'delivered' || state === 'dead') contacts.push({ sink, wasTaken: state === 'delivered', at });
   }
   const journaled = new Set<string>();
   for (const text of journal) {

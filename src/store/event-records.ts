@@ -3,6 +3,7 @@ import type { JournalEntry } from './journal.ts';
 import { script } from './script.ts';
 import type { Store } from './store.ts';
 import { decodeEvent, type StoredEvent } from './stored-event.ts';
+import { decodeTrail } from './trail.ts';
 
 const MOST_BYTES_PER_STEP = 1024 * 1024;
 
@@ -29,24 +30,20 @@ const recordsScript = script(
 for index, id in ipairs(input.ids) do
   local stored = call('GET', eventKey(id))
   local journal = input.withJournal and call('LRANGE', journalKey(id), 0, -1) or {}
-  rows[index] = { stored, call('HGETALL', trailKey(id)), journal, call('EXISTS', personalKey(id)) }
+  rows[index] = { stored, call('HGET', trailsKey(), id) or '', journal, call('EXISTS', personalKey(id)) }
   bytes = bytes + #(stored or '')
   if bytes > ${MOST_BYTES_PER_STEP} then break end
 end
 return rows`,
 );
 
-type Row = [string | null, string[], string[], number];
+type Row = [string | null, string, string[], number];
 
-function outcomesOf(stored: StoredEvent, trail: string[]): SinkOutcome[] {
+function outcomesOf(stored: StoredEvent, trail: string): SinkOutcome[] {
   const outcomes = new Map<string, SinkOutcome>();
   for (const sink of stored.sinks ?? []) outcomes.set(sink, { sink, state: 'waiting' });
   for (const sink in stored.skipped) outcomes.set(sink, { sink, state: 'skipped' });
-  for (let index = 0; index < trail.length; index += 2) {
-    const sink = trail[index] as string;
-    const [state, at] = (trail[index + 1] as string).split(' ');
-    if (at) outcomes.set(sink, { sink, state: state as SinkOutcome['state'], at: Number(at) });
-  }
+  for (const entry of decodeTrail(trail)) outcomes.set(entry.sink, entry);
   return [...outcomes.values()];
 }
 

@@ -1,8 +1,10 @@
+import { BULK } from './bulk.ts';
 import { COUNTING } from './counters.ts';
 import { REFS } from './delivery-ref.ts';
 import { JOURNALING, type JournalEntry } from './journal.ts';
 import { script } from './script.ts';
 import type { Store } from './store.ts';
+import { TRAILS } from './trail.ts';
 
 export interface History {
   failures: number;
@@ -44,10 +46,11 @@ export interface ExchangeRequest {
 
 export interface Taken extends History {
   ref: string;
-  stored: string | null;
+  /** These three are JSON, or empty. */
+  stored: string;
   /** The event named by the ref's `dataFrom`. */
-  newer: string | null;
-  personal: string | null;
+  newer: string;
+  personal: string;
 }
 
 export interface ExchangeReply {
@@ -61,10 +64,12 @@ export interface ExchangeReply {
 }
 
 const MOST_BYTES_TAKEN = 4 * 1024 * 1024;
+/** Events are read this many at a time, since their size is not known before. */
+const READ_STEP = 32;
 
 const exchangeScript = script(
   'frees',
-  `${COUNTING}${JOURNALING}${REFS}
+  `${BULK}${COUNTING}${TRAILS}${JOURNALING}${REFS}
 local sink, token, cursor = input.sink, input.hold.token, input.hold.cursor
 local outbox, retries, parked, failures = outboxKey(sink), retriesKey(sink), parkedKey(sink), failuresKey(sink)
 if token == 0 then
@@ -73,7 +78,7 @@ if token == 0 then
   call('HSET', sinkKey(sink), 'token', token)
 end
 local state = call('HMGET', sinkKey(sink), 'token', 'paused', 'notBefore', 'rewinds', 'memory')
-if tonumber(state[1]) ~= token then return { 'replaced', token, cursor, 0, false, 0, {} } end
+if tonumber(state[1]) ~= token then return { 'replaced', token, cursor, 0, false, 0, '' } end
 local notBefore, rewinds = tonumber(state[3]) or 0, tonumber(state[4]) or 0
 local anyFailures = call('EXISTS', failures) == 1
 
@@ -83,26 +88,33 @@ local function park(ref, lane, position)
   call('SADD', parkedLaneKey(sink .. ':' .. lane), ref)
 end
 
--- A settlement can come twice, when the reply to the first was lost. It then finds its delivery gone.
-local function settle(ref, as, entry, waitMs, history)
-  local id, dataFrom, lane = readRef(ref)
-  if as == 'parked' or as == 'waiting' then
-    local position = call('ZSCORE', outbox, ref)
-    if not position then return end
-    count('failed:' .. sink)
-    if as == 'parked' then
-      park(ref, lane, position)
-      call('ZADD', retries, now + waitMs, lane)
-      call('HSET', failures, ref, history)
+local function settle()
+  local ids, ended = {}, {}
+  for index, ref in ipairs(input.refs) do ids[index] = string.match(ref, '^%S+') end
+  loadTrails(ids)
+  -- A settlement can come twice, when the reply to the first was lost. It then finds its delivery gone.
+  for index, position in ipairs(bulkRead('ZMSCORE', outbox, input.refs)) do
+    local ref, outcome = input.refs[index], input.outcomes[index] or { 'delivered' }
+    local as, entry, waitMs, history = unpack(outcome)
+    if position then
+      count((as == 'parked' or as == 'waiting') and 'failed:' .. sink or as .. ':' .. sink)
+      if entry then journal(ids[index], entry) end
+      if as == 'parked' then
+        local _, _, lane = readRef(ref)
+        park(ref, lane, position)
+        call('ZADD', retries, now + waitMs, lane)
+        call('HSET', failures, ref, history)
+      elseif as ~= 'waiting' then
+        ended[#ended + 1] = ref
+        changeTrailsOf(ref, as == 'dead' and 0 or -1, sink, as)
+        if as == 'dead' then call('ZADD', deadKey(sink), nowText, ref) end
+      end
     end
-  else
-    if call('ZREM', outbox, ref) == 0 then return end
-    count(as .. ':' .. sink)
-    call('HSET', trailKey(id), sink, as .. ' ' .. now)
-    if anyFailures then call('HDEL', failures, ref) end
-    if as == 'dead' then call('ZADD', deadKey(sink), now, ref) else pin(id, dataFrom, -1) end
   end
-  if entry ~= '' then journal(id, entry) end
+  bulk('ZREM', outbox, ended)
+  if anyFailures then bulk('HDEL', failures, ended) end
+  saveTrails()
+  saveCounts()
 end
 
 local function releaseDueLanes()
@@ -125,27 +137,38 @@ local function take()
   if anyParked and not (input.freshFirst and call('ZCOUNT', outbox, '(' .. cursor, '+inf') > 0) then releaseDueLanes() end
   if rewinds ~= input.hold.rewinds then cursor = '0' end
   local entries = call('ZRANGE', outbox, '(' .. cursor, '+inf', 'BYSCORE', 'LIMIT', 0, input.take, 'WITHSCORES')
-  local taken, bytes = {}, 0
-  for index = 1, #entries, 2 do
-    local ref = entries[index]
-    local id, dataFrom, lane = readRef(ref)
-    cursor = entries[index + 1]
-    if anyParked and call('ZSCORE', retries, lane) then
-      park(ref, lane, cursor)
-    else
-      local stored = call('GET', eventKey(id))
-      local newer = dataFrom ~= '' and call('GET', eventKey(dataFrom))
-      local personal = input.withPersonalData and call('GET', personalKey(newer and dataFrom or id))
-      taken[#taken + 1] = { ref, anyFailures and call('HGET', failures, ref), stored, newer, personal }
-      bytes = bytes + #(stored or '') + #(newer or '') + #(personal or '')
-      if bytes > ${MOST_BYTES_TAKEN} then return 1, taken end
+  local lines, bytes = {}, 0
+  for first = 1, #entries, ${READ_STEP * 2} do
+    local refs, keys, newerOnes = {}, {}, {}
+    for index = first, math.min(first + ${READ_STEP * 2 - 1}, #entries), 2 do
+      local ref = entries[index]
+      local id, dataFrom, lane = readRef(ref)
+      cursor = entries[index + 1]
+      if anyParked and call('ZSCORE', retries, lane) then
+        park(ref, lane, cursor)
+      else
+        refs[#refs + 1] = ref
+        keys[#keys + 1] = eventKey(id)
+        if input.withPersonalData then keys[#keys + 1] = personalKey(dataFrom ~= '' and dataFrom or id) end
+        if dataFrom ~= '' then newerOnes[ref] = call('GET', eventKey(dataFrom)) end
+      end
     end
+    local texts, histories = bulkRead('MGET', nil, keys), anyFailures and bulkRead('HMGET', failures, refs) or {}
+    for index, ref in ipairs(refs) do
+      local stored = texts[input.withPersonalData and index * 2 - 1 or index] or ''
+      local newer, personal = newerOnes[ref] or '', input.withPersonalData and texts[index * 2] or ''
+      local size = #lines
+      lines[size + 1], lines[size + 2], lines[size + 3] = ref, histories[index] or '', stored
+      lines[size + 4], lines[size + 5] = newer, personal
+      bytes = bytes + #stored + #newer + #personal
+    end
+    if bytes > ${MOST_BYTES_TAKEN} then break end
   end
-  return #entries == input.take * 2 and 1 or 0, taken
+  local isAll = #entries < input.take * 2 and (#entries == 0 or cursor == entries[#entries])
+  return isAll and 0 or 1, table.concat(lines, '\\n')
 end
 
-for _, settlement in ipairs(input.settlements) do settle(unpack(settlement)) end
-saveCounts()
+if #input.refs > 0 then settle() end
 if input.memory then call('HSET', sinkKey(sink), 'memory', input.memory) end
 if input.restMs then
   notBefore = math.max(notBefore, now + input.restMs)
@@ -153,35 +176,40 @@ if input.restMs then
 end
 
 local isHeld = state[2] or notBefore > now
-if isHeld or input.take == 0 then return { isHeld and 'held' or 'ok', token, cursor, input.hold.rewinds, state[5], 1, {} } end
+if isHeld or input.take == 0 then return { isHeld and 'held' or 'ok', token, cursor, input.hold.rewinds, state[5], 1, '' } end
 local more, taken = take()
 return { 'ok', token, cursor, rewinds, state[5], more, taken }`,
 );
 
-type Text = string | null;
-type Row = [string, Text, Text, Text, Text];
-type Reply = [ExchangeReply['status'], number, string, number, Text, number, Row[]];
+/** The last is five lines for each delivery taken. Neither a ref nor JSON holds a line break. */
+type Reply = [ExchangeReply['status'], number, string, number, string | null, number, string];
+
+function outcomeRow({ as, journal, waitMs = 0, history }: Settlement): unknown[] | false {
+  if (as === 'delivered' && !journal) return false;
+  return [as, journal ? JSON.stringify(journal) : false, Math.ceil(waitMs), JSON.stringify(history ?? {})];
+}
+
+function readTaken(text: string): Taken[] {
+  const lines = text ? text.split('\n') : [];
+  const taken: Taken[] = [];
+  for (let first = 0; first < lines.length; first += 5) {
+    const [ref = '', history, stored = '', newer = '', personal = ''] = lines.slice(first, first + 5);
+    const { failures, progress }: History = history ? JSON.parse(history) : { failures: 0 };
+    taken.push({ ref, failures, progress, stored, newer, personal });
+  }
+  return taken;
+}
 
 /**
  * A drain's one operation: under its fencing token, settle what it has sent and take what comes next.
  * Being one step, it can never hand out a delivery whose lane the same drain has just reported as failed.
  */
-export async function exchange(store: Store, request: ExchangeRequest): Promise<ExchangeReply> {
-  const settlements = request.settlements.map(({ ref, as, journal, waitMs = 0, history }) => {
-    const row = [ref, as, journal ? JSON.stringify(journal) : ''];
-    return as === 'parked' ? [...row, Math.ceil(waitMs), JSON.stringify(history)] : row;
-  });
-  const [status, token, cursor, rewinds, memory, more, rows] = await store.run<Reply>(exchangeScript, {
-    ...request,
-    restMs: request.restMs && Math.ceil(request.restMs),
-    settlements,
-  });
-  const taken = rows.map(([ref, history, stored, newer, personal]) => ({
-    ref,
-    ...(history ? (JSON.parse(history) as History) : { failures: 0 }),
-    stored,
-    newer,
-    personal,
-  }));
-  return { status, hold: { token, cursor, rewinds }, memory, more: more === 1, taken };
+export async function exchange(
+  store: Store,
+  { settlements, restMs, ...request }: ExchangeRequest,
+): Promise<ExchangeReply> {
+  const refs = settlements.map(({ ref }) => ref);
+  const input = { refs, outcomes: settlements.map(outcomeRow), restMs: restMs && Math.ceil(restMs), ...request };
+  const [status, token, cursor, rewinds, memory, more, lines] = await store.run<Reply>(exchangeScript, input);
+  return { status, hold: { token, cursor, rewinds }, memory, more: more === 1, taken: readTaken(lines) };
 }

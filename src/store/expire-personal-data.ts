@@ -1,14 +1,16 @@
-import { REFS } from './delivery-ref.ts';
+import { BULK } from './bulk.ts';
 import { script } from './script.ts';
 import type { Store } from './store.ts';
+import { TRAILS } from './trail.ts';
 
 const STEP = 500;
 
 const expireScript = script(
   'frees',
-  `${REFS}
+  `${BULK}${TRAILS}
 local ids = call('ZRANGE', personalIndexKey(), '-inf', now - input.retentionMs, 'BYSCORE', 'LIMIT', input.kept, ${STEP})
 local kept = input.kept
+loadTrails(ids)
 for _, id in ipairs(ids) do
   if isPinned(id) then
     kept = kept + 1

@@ -10,11 +10,10 @@ export type JournalEntry =
   | { kind: 'dismissed'; sink: string }
   | { kind: 'moved'; sink: string; to: string };
 
-/** Lua: `journal(eventId, entryAsJson)`. It writes nothing for an event that is gone, as nothing would remove it. */
+/** Lua, after `TRAILS`: `journal(eventId, entryAsJson)`. It writes nothing for an event that is gone, as nothing would remove it. */
 export const JOURNALING = `
-local function isRetained(id) return call('STRLEN', eventKey(id)) > 0 end
 local function journal(id, entry)
-  if isRetained(id) and call('RPUSH', journalKey(id), now .. ' ' .. entry) > ${MOST_ENTRIES} then
+  if trailOf(id) and call('RPUSH', journalKey(id), nowText .. ' ' .. entry) > ${MOST_ENTRIES} then
     call('LPOP', journalKey(id))
   end
 end`;

@@ -9,8 +9,8 @@ export const KEYS = {
   log: 'log',
   /** String by event id: the stored event. Its existence is the event's identity; it is empty once shed. */
   event: 'e:',
-  /** Hash by event id: the outcome for each sink, and under `#` the number of deliveries that still need it. */
-  trail: 't:',
+  /** Hash: for each retained event, how many deliveries still need it and what became of them. */
+  trails: 'trails',
   /** Capped list by event id: failed attempts, duplicates and replays. */
   journal: 'j:',
   /** String by event id: the payload with its personal data. */
@@ -21,7 +21,7 @@ export const KEYS = {
   tag: 'tag:',
   /** Set by block: the tags in use there. */
   blockTags: 'tags:',
-  /** Expiring string by lane: a booking's state. */
+  /** String by lane: a booking's state. It gets its expiry when one of its events is removed. */
   booking: 'b:',
   /** Sorted set by source: its bookings by service date, as YYYYMMDD. */
   rides: 'rides:',

@@ -1,8 +1,9 @@
-import { REFS } from './delivery-ref.ts';
+import { BULK } from './bulk.ts';
 import { TAG_BLOCK_SIZE } from './keys.ts';
 import { script } from './script.ts';
 import type { Store } from './store.ts';
 import { BOOKING_HEAD } from './stored-booking.ts';
+import { TRAILS } from './trail.ts';
 
 const STEP = 500;
 
@@ -11,13 +12,18 @@ const ORDINARY_EVENT_BYTES = 2048;
 
 const removeScript = script(
   'frees',
-  `${REFS}${BOOKING_HEAD}
-local function isNeeded(id, lane)
-  if isPinned(id) then return true end
-  if lane == '' then return false end
-  local _, neededUntil, newest = readBookingHead(lane)
-  if newest ~= id or neededUntil <= now then return false end
-  return not input.early or call('STRLEN', eventKey(id)) <= ${ORDINARY_EVENT_BYTES}
+  `${BULK}${TRAILS}${BOOKING_HEAD}
+local function removeUnlessNeeded(id, lane, retainedUntil)
+  if isPinned(id) then return false end
+  local _, neededUntil, newest, changedAt = readBookingHead(lane ~= '' and call('GET', bookingKey(lane)))
+  local isOrdinary = not input.early or call('STRLEN', eventKey(id)) <= ${ORDINARY_EVENT_BYTES}
+  if newest == id and neededUntil > now and isOrdinary then return false end
+  call('DEL', eventKey(id), journalKey(id), personalKey(id))
+  call('HDEL', trailsKey(), id)
+  call('ZREM', personalIndexKey(), id)
+  if retainedUntil > now then call('SET', eventKey(id), '', 'PXAT', retainedUntil) end
+  if changedAt then call('PEXPIREAT', bookingKey(lane), math.max(neededUntil, changedAt + input.retentionMs)) end
+  return true
 end
 
 local function dropTagsOfEmptyBlock(block)
@@ -33,11 +39,8 @@ for _, entry in ipairs(entries) do
   local id, retainedUntil, lane = entry[2][2], entry[2][4] + input.retentionMs, entry[2][6]
   if retainedUntil > now and not input.early then isDone = true break end
   position = tonumber(string.sub(entry[1], 3))
-  if not isNeeded(id, lane) then
+  if removeUnlessNeeded(id, lane, retainedUntil) then
     call('XDEL', logKey(), entry[1])
-    call('DEL', eventKey(id), trailKey(id), journalKey(id), personalKey(id))
-    call('ZREM', personalIndexKey(), id)
-    if retainedUntil > now then call('SET', eventKey(id), '', 'PXAT', retainedUntil) end
     blocks[math.floor(position / ${TAG_BLOCK_SIZE})] = true
     removed = removed + 1
   end

@@ -15,12 +15,15 @@ const SHEBANGS = { reads: '#!lua flags=no-writes', grows: '#!lua', frees: '#!lua
 function keyFunctions(body: string): string {
   return Object.entries(KEYS)
     .filter(([name]) => body.includes(`${name}Key(`))
-    .map(([name, key]) => `local function ${name}Key(id) return prefix .. '${key}' .. (id or '') end`)
+    .map(
+      ([name, key]) =>
+        `local function ${name}Key(id) return prefix .. '${key}'${key.endsWith(':') ? ' .. id' : ''} end`,
+    )
     .join('\n');
 }
 
 /**
- * The body can use `call`, `now` (Redis's clock, which all nodes share), `input` (the first argument, decoded)
+ * The body can use `call`, `now` and `nowText` (Redis's clock, which all nodes share), `input` (the first argument, decoded)
  * and a function for each key, such as `eventKey(id)`.
  */
 export function script(effect: keyof typeof SHEBANGS, body: string): Script {
@@ -28,6 +31,7 @@ export function script(effect: keyof typeof SHEBANGS, body: string): Script {
 local call, prefix, input = redis.call, KEYS[1], cjson.decode(ARGV[1])
 local clock = call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local nowText = string.format('%d', now)
 ${keyFunctions(body)}
 ${body}`;
   return { source, sha: hash('sha1', source) };

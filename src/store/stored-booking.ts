@@ -23,7 +23,7 @@ function toRow({ id, type, order, sequence, state, reconciled, dataFrom }: Hande
 }
 
 function fromRow([id, type, order, sequence, state, reconciled, dataFrom]: MarkRow): Handed {
-  return { id, type, order, sequence, state, ...(reconciled && { reconciled }), ...(dataFrom && { dataFrom }) };
+  return { id, type, order, sequence, state, reconciled: reconciled ?? undefined, dataFrom: dataFrom ?? undefined };
 }
 
 /** `<version> <needed until> <newest event> <rows>`. Redis puts `<changed at> ` before it, and scripts read the head. */
@@ -38,8 +38,11 @@ export function encodeBooking(booking: StoredBooking): string {
   return `${booking.version} ${booking.neededUntil} ${newestId} ${JSON.stringify(rows)}`;
 }
 
-export function decodeBooking(text: string | null | undefined): StoredBooking {
-  if (!text) return { ...unknownBooking(), version: 0, changedAt: 0, neededUntil: 0 };
+/** Bookings are never changed in place, so all unknown ones can be this one. */
+export const NO_BOOKING: StoredBooking = { ...unknownBooking(), version: 0, changedAt: 0, neededUntil: 0 };
+
+function decodeBooking(text: string | null): StoredBooking {
+  if (!text) return NO_BOOKING;
   const [changedAt, version, neededUntil, newestId] = text.split(' ', 4);
   const [markRows, routes, sinks, lastArrival] = JSON.parse(text.slice(text.indexOf('['))) as Rows;
   const marks = markRows.map(fromRow);
@@ -54,11 +57,12 @@ export function decodeBooking(text: string | null | undefined): StoredBooking {
   };
 }
 
-/** Lua: a booking's version, the time until which it is needed, and its newest event. */
+/** Lua: from a booking's text, its version, the time until which it is needed, its newest event and its last change. */
 export const BOOKING_HEAD = `
-local function readBookingHead(lane)
-  local version, neededUntil, newest = string.match(call('GETRANGE', bookingKey(lane), 0, 99), '^%d+ (%d+) (%d+) (%S+)')
-  return tonumber(version) or 0, tonumber(neededUntil) or 0, newest
+local function readBookingHead(text)
+  if not text then return 0, 0 end
+  local changedAt, version, neededUntil, newest = string.match(text, '^(%d+) (%d+) (%d+) (%S+)')
+  return tonumber(version), tonumber(neededUntil), newest, tonumber(changedAt)
 end`;
 
 export async function readBookings(store: Store, lanes: string[]): Promise<StoredBooking[]> {

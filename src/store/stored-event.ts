@@ -1,4 +1,4 @@
-import type { WeicheEvent } from '../events/event.ts';
+import type { BookingState, WeicheEvent } from '../events/event.ts';
 import type { RoutingRecord } from '../events/handover.ts';
 import type { Store } from './store.ts';
 
@@ -11,8 +11,73 @@ export interface StoredEvent extends RoutingRecord {
   quarantined?: string;
 }
 
+/** Field names would take a quarter of a stored event, so the usual ones are positions. */
+type Row = [
+  receivedAt: number,
+  previous: string | null,
+  id: string,
+  source: string,
+  type: string,
+  occurredAt: string,
+  origin: number,
+  subject: string | null,
+  state: BookingState | null,
+  sequence: number | null,
+  /** `data`, and whatever else the event has. */
+  rest: Partial<WeicheEvent>,
+  matched: string[] | null,
+  sinks: string[] | null,
+  rare?: Omit<StoredEvent, 'event'>,
+];
+
+/** Lua: an event's time of arrival and its `previous`, without reading the rest. Nil if it is gone. */
+export const EVENT_HEAD = `
+local function readEventHead(id)
+  local receivedAt, previous = string.match(call('GETRANGE', eventKey(id), 0, 63), '^%[(%d+),"?([%w_]+)')
+  return receivedAt, previous ~= 'null' and previous
+end`;
+
+const ORIGINS = ['webhook', 'reconciliation', 'gateway'] as const;
+
+export function encodeEvent({ event, previous, matched, sinks, ...rare }: StoredEvent): string {
+  const { id, source, type, occurredAt, receivedAt, origin, subject, state, sequence, ...rest } = event;
+  const row: unknown[] = [Date.parse(receivedAt), previous, id, source, type, occurredAt, ORIGINS.indexOf(origin)];
+  row.push(subject, state, sequence, rest, matched, sinks);
+  if (Object.values(rare).some((value) => value !== undefined)) row.push(rare);
+  return JSON.stringify(row);
+}
+
 export function decodeEvent(text: string | null | undefined): StoredEvent | undefined {
-  return text ? (JSON.parse(text) as StoredEvent) : undefined;
+  if (!text) return undefined;
+  const [
+    receivedAt,
+    previous,
+    id,
+    source,
+    type,
+    occurredAt,
+    origin,
+    subject,
+    state,
+    sequence,
+    rest,
+    matched,
+    sinks,
+    rare,
+  ] = JSON.parse(text) as Row;
+  const event: WeicheEvent = {
+    id,
+    source,
+    type,
+    occurredAt,
+    receivedAt: new Date(receivedAt).toISOString(),
+    origin: ORIGINS[origin] ?? 'webhook',
+    subject: subject ?? undefined,
+    state: state ?? undefined,
+    sequence: sequence ?? undefined,
+    ...rest,
+  };
+  return { event, previous: previous ?? undefined, matched: matched ?? undefined, sinks: sinks ?? undefined, ...rare };
 }
 
 /** Undefined for each event that is no longer retained. */

@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import type { WeicheEvent } from '../events/event.ts';
 import { valueAt } from '../events/json.ts';
+import { TAG_BLOCK_SIZE } from './keys.ts';
 import type { StoredEvent } from './stored-event.ts';
 
-/** What the log can be searched by. All of it is settled when the event arrives. */
+/** What the log can be searched by. A tag is set when it first applies, and never taken back. */
 export type Tag =
   | `${'source' | 'type' | 'sink' | 'state' | 'reference'}:${string}`
   | 'unrouted'
@@ -51,3 +52,28 @@ export function tagsOf(stored: StoredEvent): Tag[] {
   if (isUnrouted(stored)) tags.push('unrouted');
   return tags;
 }
+
+/** Lua, after `BULK`: `tag(position, name)` as often as needed, then `saveTags()` once. */
+export const TAGGING = `
+-- For each tag, runs of neighbouring positions as first and last in turns. A run fits into one field of a bitmap.
+local tagRuns = {}
+local function tag(position, name)
+  local runs = listIn(tagRuns, name)
+  local size = #runs
+  if runs[size] == position - 1 and position % 32 ~= 0 then runs[size] = position else push(runs, position, position) end
+end
+local function saveTags()
+  for name, runs in pairs(tagRuns) do
+    local fields = {}
+    for index = 1, #runs, 2 do
+      local first, width = runs[index], runs[index + 1] - runs[index] + 1
+      local ofBlock = listIn(fields, whole(first / ${TAG_BLOCK_SIZE}))
+      push(ofBlock, 'SET', 'u' .. whole(width))
+      push(ofBlock, whole(first % ${TAG_BLOCK_SIZE}), whole(2 ^ width - 1))
+    end
+    for block, arguments in pairs(fields) do
+      bulk('BITFIELD', tagKey(block .. ':' .. name), arguments)
+      call('SADD', blockTagsKey(block), name)
+    end
+  end
+end`;

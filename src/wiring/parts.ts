@@ -22,7 +22,7 @@ export interface Parts extends Core, FlowParts {
 }
 
 export function assemble(core: Core, settings: Config): Parts {
-  const { baseDir, dataDir, instance, sources, retention } = settings;
+  const { baseDir, dataDir, instance, sources } = settings;
   const outbound = new Outbound(settings.outbound, baseDir);
   const rules = new Rules(settings.routes, settings.sinks);
   const shared = { ...core, settings, outbound, rules };
@@ -30,7 +30,6 @@ export function assemble(core: Core, settings: Config): Parts {
   const intake = new Intake({
     ...shared,
     sources,
-    retention,
     lookUpRide: (source, data) => rides.lookUp(source, data),
   });
   const flowParts = { ...shared, intake, rides };

@@ -6,6 +6,7 @@ import { searchEvents } from '../../src/admin/search/search-events.ts';
 import { commit } from '../../src/store/commit.ts';
 import { TAG_BLOCK_SIZE } from '../../src/store/keys.ts';
 import { Store } from '../../src/store/store.ts';
+import { encodeEvent } from '../../src/store/stored-event.ts';
 import { tagsOf } from '../../src/store/tags.ts';
 import { startRedis } from '../support/redis-server.ts';
 
@@ -30,7 +31,7 @@ async function write(events: typeof all) {
     events.map(({ id, source, type, sinks }) => {
       const stored: any = { event: { id, source, type, receivedAt }, matched: ['route'], sinks };
       const deliveries = sinks.map((sink) => ({ sink, ref: { eventId: id, lane: id } }));
-      return { event: { id, stored: JSON.stringify(stored), tags: tagsOf(stored) }, deliveries };
+      return { event: { id, stored: encodeEvent(stored), tags: tagsOf(stored) }, deliveries };
     }),
   );
 }
@@ -50,7 +51,7 @@ beforeAll(async () => {
     for (const sink of isDead ? sinks : []) {
       const ref = `${id}    ${id}`;
       changes.zrem(store.key('outbox', sink), ref).zadd(store.key('dead', sink), 1, ref);
-      changes.hset(store.key('trail', id), sink, 'dead 1');
+      changes.hset(store.key('trails'), id, `1 1 ${sinks.map((each) => `${each}:dead:1`).join(' ')}`);
     }
   }
   await changes.exec();

@@ -162,7 +162,7 @@ test('so does the whole way through the store, with duplicates, two nodes, faili
       const committers = [0, 1].map(() => new Committer(store, async () => {}));
       const parts = {
         sources: {},
-        retention: 3_600_000,
+
         rules,
         lookUpRide: () => undefined,
         log: pino({ level: 'silent' }),
@@ -234,7 +234,7 @@ test('so does the whole way through the store, with duplicates, two nodes, faili
             got[sink].filter(({ subject }) => subject === `bkg${index}`),
           );
       }
-      for (const trail of await redis.keys(store.key('trail', '*'))) expect(await redis.hget(trail, '#')).toBe('0');
+      for (const trail of await redis.hvals(store.key('trails'))) expect(trail).toMatch(/^0 /);
     }),
     { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 150) },
   );

@@ -1,0 +1,46 @@
+import type { IncomingMessage } from 'node:http';
+
+export const MOST_BODY_BYTES = 1024 * 1024;
+
+/** For all bodies that are still arriving. None of them is verified yet, so anyone can fill it. */
+const MOST_ARRIVING_BYTES = 32 * 1024 * 1024;
+
+/** What holding a chunk costs beside its bytes, or a trickle of single ones would be nearly free. */
+const BYTES_PER_CHUNK = 256;
+
+export type UploadFault = 'too-large' | 'incomplete' | 'crowded-out';
+
+/** Reads request bodies within one budget. When it is used up the oldest upload gives way: a sender's is quick. */
+export class Uploads {
+  readonly #giveWay = new Set<() => void>();
+  #arrivingBytes = 0;
+
+  read(request: IncomingMessage): Promise<Buffer | UploadFault> {
+    return new Promise((resolve) => {
+      let chunks: Buffer[] | undefined = [];
+      let bytes = 0;
+      let cost = 0;
+      // After a fault the rest is read and dropped, so that the sender sees the answer and not a broken connection.
+      const finish = (fault?: UploadFault) => {
+        if (!chunks) return;
+        resolve(fault ?? (chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
+        chunks = undefined;
+        this.#arrivingBytes -= cost;
+        this.#giveWay.delete(giveWay);
+      };
+      const giveWay = () => finish('crowded-out');
+
+      request.on('data', (chunk: Buffer) => {
+        if (!chunks) return;
+        chunks.push(chunk);
+        bytes += chunk.length;
+        cost += chunk.length + BYTES_PER_CHUNK;
+        this.#arrivingBytes += chunk.length + BYTES_PER_CHUNK;
+        this.#giveWay.add(giveWay);
+        if (bytes > MOST_BODY_BYTES) finish('too-large');
+        while (this.#arrivingBytes > MOST_ARRIVING_BYTES) this.#giveWay.values().next().value?.();
+      });
+      request.on('end', finish).on('close', () => finish('incomplete'));
+    });
+  }
+}
