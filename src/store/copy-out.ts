@@ -9,10 +9,10 @@ export interface Piece {
   json: Buffer;
 }
 
-// What one script handles, which keeps it near a millisecond.
+// What one script handles, which keeps it to a few milliseconds.
 const STEP = 128;
 const STEP_BYTES = 128 * 1024;
-const SCAN_STEP = 1000;
+const SCAN_STEP = 400;
 
 /** Keys that the log's walk copies, that a restore derives from the deliveries, or that belong to running processes. */
 const NOT_SCANNED: KeyName[] = [
@@ -138,7 +138,7 @@ async function* copyKeys(store: Store, kind: Piece['kind'], wanted: (name: strin
   for await (const found of scanKeys(store)) {
     const names = found.filter(wanted);
     for (let cursor = '0'; names.length > 0; ) {
-      const input = { names: names.slice(0, 2 * STEP), cursor };
+      const input = { names: names.slice(0, STEP), cursor };
       const [json, done, next] = await runOnBytes<[Json, number, Buffer]>(store, keysScript, input);
       if (json) yield { kind, json };
       names.splice(0, done);
