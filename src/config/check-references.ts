@@ -1,3 +1,4 @@
+import { normalize } from 'node:path';
 import { GATEWAY_SOURCE } from '../events/event-types.ts';
 import { type Path, type Report, under } from '../settings/finding.ts';
 import { suggestion } from '../settings/nearest.ts';
@@ -48,6 +49,15 @@ export function checkReferences({ general, sources, sinks, routes, silenceWatche
         path,
         message: `the source "${feedSource}" has no "api" to fetch the feed through; add it, or give a "url"`,
       });
+  }
+
+  const publishers = new Map<string, string>();
+  for (const { name, feedPath } of sinks) {
+    if (feedPath === undefined) continue;
+    const other = publishers.get(normalize(feedPath));
+    if (other)
+      report({ path: ['sinks', name, 'path'], message: `the sink "${other}" publishes its feed there already` });
+    publishers.set(normalize(feedPath), name);
   }
 
   for (const name of silenceWatched)

@@ -1,8 +1,9 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { GATEWAY_EVENT_TYPES } from '../events/event-types.ts';
 import { isJsonObject, type JsonObject, valueAt } from '../events/json.ts';
 import type { Vocabulary } from '../routing/compile-route.ts';
 import { eventKinds } from '../routing/event-kinds.ts';
+import { eventFilter } from '../routing/event-patterns.ts';
 import { type RouteSettings, routeSettings } from '../routing/route-settings.ts';
 import type { Path } from '../settings/finding.ts';
 import { SENDERS } from '../sources/registry.ts';
@@ -13,7 +14,7 @@ export interface Outline {
   general: Partial<Pick<Settings, 'listen' | 'admin' | 'retention' | 'personalDataRetention'>>;
   sources: { name: string; type: unknown; hasApi: boolean }[];
   /** `feedSource` is the source through which a gtfs sink fetches. */
-  sinks: { name: string; isFeed: boolean; feedSource?: string }[];
+  sinks: { name: string; isFeed: boolean; feedSource?: string; feedPath?: string }[];
   routes: { path: Path; settings: RouteSettings }[];
   /** The sources named under `alarms.silence`. */
   silenceWatched: string[];
@@ -40,8 +41,8 @@ export function outlineOf(written: JsonObject): Outline {
     })),
     sinks: entriesOf(written.sinks).map(([name, sink]) => {
       const isFeed = valueAt(sink, 'type') === 'gtfs';
-      const source = valueAt(sink, 'source');
-      return { name, isFeed, feedSource: isFeed && typeof source === 'string' ? source : undefined };
+      const textOfFeed = (key: string) => (isFeed ? z.string().safeParse(valueAt(sink, key)).data : undefined);
+      return { name, isFeed, feedSource: textOfFeed('source'), feedPath: textOfFeed('path') };
     }),
     routes: routes.map((route, index) => ({
       path: Array.isArray(written.routes) ? ['routes', index] : ['routes'],
@@ -51,11 +52,20 @@ export function outlineOf(written: JsonObject): Outline {
   };
 }
 
-export function vocabularyOf({ sources, sinks }: Outline): Vocabulary {
+export function vocabularyOf({ sources, sinks, routes }: Outline): Vocabulary {
+  const atUrl = new Set(sinks.filter(({ isFeed, feedSource }) => isFeed && !feedSource).map(({ name }) => name));
+  const announcing = routes
+    .map(({ settings }) => settings)
+    .filter(
+      ({ to, events }) =>
+        to.some((sink) => atUrl.has(sink)) && eventFilter(events)({ type: 'feed.updated', origin: 'webhook' }),
+    );
   const senders = Object.values(SENDERS);
   const facts = sources.flatMap(({ name, type, hasApi }) => {
     const sender = Object.entries(SENDERS).find(([known]) => known === type)?.[1];
-    const hasFeed = sinks.some(({ feedSource }) => feedSource === name);
+    const hasFeed =
+      sinks.some(({ feedSource }) => feedSource === name) ||
+      announcing.some(({ from }) => from?.includes(name) ?? true);
     // A source whose type is wrong may be meant as any sender.
     return (sender ? [sender] : senders).map(({ eventTypes, bookingData }) => ({
       name,

@@ -51,6 +51,21 @@ function warnOfUnheardAlarms(
     warn(['routes'], 'no route takes gateway.*, so alarms are only logged and shown; add one to a mail or http sink');
 }
 
+function warnOfListsAstray({ sources }: Settings, rules: readonly Rule[], warn: Warn): void {
+  const takesList = (route: Route, source: string) => route.takes({ source, type: 'rides.listed', origin: 'gateway' });
+  const listing = Object.entries(sources).flatMap(([name, source]) =>
+    'rideList' in source && source.rideList.length > 0 ? name : [],
+  );
+  for (const name of listing) {
+    if (!rules.some(({ route }) => takesList(route, name)))
+      warn(['sources', name, 'rideList'], 'no route takes rides.listed, so the list is sent to nobody');
+  }
+  for (const { route, settings, path } of rules) {
+    if (settings.events?.includes('rides.listed') && !listing.some((name) => takesList(route, name)))
+      warn([...path, 'events'], 'none of this route\'s sources has a "rideList", so no list is scheduled');
+  }
+}
+
 /** What is allowed, but seldom meant. `routes` are the outline's, compiled. */
 export function warnOfGaps(
   settings: Settings,
@@ -79,4 +94,5 @@ export function warnOfGaps(
   warnOfLostCancellations(rules, sources, warn);
   warnOfPreempted(rules, kinds, warn);
   warnOfUnheardAlarms(settings, routes, kinds, warn);
+  warnOfListsAstray(settings, rules, warn);
 }

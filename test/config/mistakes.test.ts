@@ -98,6 +98,13 @@ routes:
     expect(await errorsOf(yaml)).toContainEqual(expect.stringMatching(message));
   });
 
+  test('two gtfs sinks cannot publish to one file', async () => {
+    const feed = (name: string, path: string) =>
+      `\n  ${name}: { type: gtfs, url: "https://feeds.example", path: ${path} }`;
+    const yaml = BASE.replace('sinks:', `sinks:${feed('one', 'gtfs.zip')}${feed('two', './gtfs.zip')}`);
+    expect(await errorsOf(yaml)).toEqual([expect.stringMatching(/sinks.two.path: the sink "one" publishes/)]);
+  });
+
   test('never quote a secret, however it trips the parser or the schema', async () => {
     const secret = 'Xq7hunter2';
     const spoilt = [...'*!@`%|>{["\'', '!!', '"\\', 'a: ', 'a,', '${', '- ', '? '].map((start) => start + secret);
@@ -132,6 +139,15 @@ describe('warnings', () => {
     [`${route('events: booking.*')}\n  - { name: rest, otherwise: true, to: archive }`, []],
     [`${route('during: { weekdays: sat }')}\n  - { name: rest, otherwise: true, to: archive }`, []],
     [route('').replace('s2', '"${UNSET:-}"'), [/^3: .*no secret/]],
+    [`${route('')}\n  - { name: list, events: rides.listed, to: archive }`, [/^9: .*has a "rideList"/]],
+    [
+      route('from: musterstadt, when: ride.line == "R7", events: booking.*')
+        .replace('sinks:', 'sinks:\n  feed: { type: gtfs, url: "https://feeds.example/gtfs.zip" }')
+        .concat(
+          '\n  - { name: refetch, events: feed.updated, to: feed }\n  - { name: rest, from: praxis, to: archive }',
+        ),
+      [],
+    ],
   ])('case %#', async (yaml, expected) => expect(await warningsOf(yaml)).toEqual(matching(...expected)));
 
   test('one route alone will do for the list', async () => {

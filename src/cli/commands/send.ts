@@ -1,8 +1,7 @@
-import { readFile } from 'node:fs/promises';
-import { isIPv6 } from 'node:net';
-import { Agent, type Dispatcher, request } from 'undici';
+import { type Dispatcher, request } from 'undici';
 import type { Config } from '../../config/config.ts';
 import { loadConfig } from '../../config/load-config.ts';
+import { ownListener } from '../../doctor/own-listener.ts';
 import { UserError } from '../../log/user-error.ts';
 import { Outbound } from '../../outbound/outbound.ts';
 import { offlineRideLookUp } from '../../rides/offline.ts';
@@ -21,7 +20,6 @@ interface SendOptions extends ConfigOption, JsonOption {
 }
 
 const TIMEOUT_MS = 10_000;
-const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
 async function gatewayAt(config: Config, given: string | undefined): Promise<{ url: string; dispatcher: Dispatcher }> {
   if (given) {
@@ -29,17 +27,8 @@ async function gatewayAt(config: Config, given: string | undefined): Promise<{ u
     const dispatcher = await new Outbound(config.outbound, config.baseDir).dispatcher();
     return { url: given.replace(/\/+$/, ''), dispatcher };
   }
-  const { listen, tls } = config;
-  if (listen.port === 0) throw new UserError('`listen` has port 0, so give the address with --url.', 2);
-  const host = LOOPBACK_FOR[listen.host] ?? listen.host;
-  // The certificate bears the public name, not this address. Trusting that one certificate alone proves as much.
-  const connect = tls && {
-    ca: await readFile(tls.cert),
-    allowPartialTrustChain: true,
-    checkServerIdentity: () => undefined,
-  };
-  const url = `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${listen.port}`;
-  return { url, dispatcher: new Agent({ connect }) };
+  if (config.listen.port === 0) throw new UserError('`listen` has port 0, so give the address with --url.', 2);
+  return ownListener(config);
 }
 
 async function post(config: Config, body: Body, secret: string, givenUrl: string | undefined) {
