@@ -98,28 +98,22 @@ export async function chooseWalk(parts: Parts, filter: EventFilter, course: Cour
   const states = isByDelivery ? [...(await readSinkStates(parts.store))] : [];
   const asked = states.filter(([sink]) => !filter.sink || sink === filter.sink);
   const holding = state ? asked.filter(([, counts]) => counts[state] > 0) : asked;
-  const sinks = holding.map(([sink]) => sink);
-  const select = async () =>
-    LogSelection.of(parts.store, {
-      clauses: [
-        ...clausesOf(filter),
-        ...(isByDelivery ? [(tag: string) => sinks.some((sink) => tag === `sink:${sink}`)] : []),
-      ],
-      since: filter.since,
-      until: await endOf(
-        parts,
-        filter,
-        asked.map(([sink]) => sink),
-      ),
-      [step > 0 ? 'after' : 'before']: from.position,
-    });
-  if (!state || from.position !== undefined) return walkLog(await select(), course);
+  const [names, sinks] = [asked.map(([sink]) => sink), holding.map(([sink]) => sink)];
+  const select = async (among: string[]) => {
+    const clauses = clausesOf(filter);
+    if (isByDelivery) clauses.push((tag) => among.some((sink) => tag === `sink:${sink}`));
+    const range = { since: filter.since, until: await endOf(parts, filter, names) };
+    return LogSelection.of(parts.store, { clauses, ...range, [step > 0 ? 'after' : 'before']: from.position });
+  };
+  if (!state || from.position !== undefined) return walkLog(await select(sinks), course);
 
+  const query = { state, sinks, step, from: from.queued, count: batchSize };
   const queued = holding.reduce((sum, [, counts]) => sum + counts[state], 0);
   const isNarrowed = filter.type || filter.source || filter.since || filter.until || filter.state?.length !== 1;
-  if (step < 0 && !from.queued && isNarrowed && queued > batchSize) {
-    const selection = await select();
-    if (selection.hasFewerThan(queued)) return walkLog(selection, course);
-  }
-  return walkQueues(parts, filter, { state, sinks, step, from: from.queued, count: batchSize });
+  if (!isNarrowed || queued <= batchSize) return walkQueues(parts, filter, query);
+
+  const [selection, ...bySink] = await Promise.all([select(sinks), ...sinks.map((sink) => select([sink]))]);
+  if (step < 0 && !from.queued && selection.hasFewerThan(queued)) return walkLog(selection, course);
+  // A sink that never had such an event has none in its backlog.
+  return walkQueues(parts, filter, { ...query, sinks: sinks.filter((_, index) => !bySink[index]?.hasFewerThan(1)) });
 }
