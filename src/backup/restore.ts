@@ -1,7 +1,7 @@
 import type { FileHandle } from 'node:fs/promises';
 import { z } from 'zod';
 import { UserError } from '../log/user-error.ts';
-import { beginCopyIn, copyIn, finishCopyIn, isPieceKind } from '../store/copy-in.ts';
+import { beginCopyIn, copyIn, expireBookingsWithoutEvents, finishCopyIn, isPieceKind } from '../store/copy-in.ts';
 import { readMeta } from '../store/copy-out.ts';
 import { STORE_FORMAT, UNFINISHED_RESTORE } from '../store/keys.ts';
 import type { RestoreHold } from '../store/restore-holds.ts';
@@ -70,7 +70,7 @@ export interface Restored {
 export async function restore(
   store: Store,
   { file, meta }: CheckedBackup,
-  { dataDir, replacesFeeds }: { dataDir: string; replacesFeeds: boolean },
+  { dataDir, retention, replacesFeeds }: { dataDir: string; retention: number; replacesFeeds: boolean },
 ): Promise<Restored> {
   const files = new StagedFiles(dataDir);
   await files.discard();
@@ -80,6 +80,7 @@ export async function restore(
       if (isPieceKind(line.kind)) await copyIn(store, { kind: line.kind, json: line.content });
       else if (line.kind === 'file' || line.kind === 'bytes') await files.add(line);
     }
+    await expireBookingsWithoutEvents(store, retention);
     const feeds = await files.moveIntoPlace(replacesFeeds);
     const holds = await placeHolds(store, meta.queued ?? '0');
     await finishCopyIn(store, meta);

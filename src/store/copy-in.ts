@@ -5,6 +5,7 @@ import { KEYS, STORE_FORMAT, TAG_BLOCK_SIZE, UNFINISHED_RESTORE } from './keys.t
 import { HELD_UNTIL } from './restore-holds.ts';
 import { type Script, script } from './script.ts';
 import type { Store } from './store.ts';
+import { BOOKING_HEAD } from './stored-booking.ts';
 import { TRAILS } from './trail.ts';
 
 const WRITING = `
@@ -118,6 +119,24 @@ export async function beginCopyIn(store: Store): Promise<void> {
 /** Takes the pieces of `copyOut`, in their order. A sink is held from its first waiting delivery on. */
 export async function copyIn(store: Store, { kind, json }: Piece): Promise<void> {
   await runOnBytes(store, SCRIPTS[kind], {}, json);
+}
+
+const orphansScript = script(
+  'frees',
+  `${BOOKING_HEAD}
+for _, name in ipairs(input.names) do
+  local _, neededUntil, newest = readBookingHead(call('GET', prefix .. name))
+  if newest and call('HEXISTS', trailsKey(), newest) == 0 then
+    call('PEXPIREAT', prefix .. name, math.max(neededUntil, now + input.retentionMs), 'NX')
+  end
+end`,
+);
+
+/** A booking gets its expiry when an event of it is removed, which may have happened between the copies of the two. */
+export async function expireBookingsWithoutEvents(store: Store, retentionMs: number): Promise<void> {
+  for await (const names of scanKeys(store)) {
+    await store.run(orphansScript, { names: names.filter((name) => name.startsWith(KEYS.booking)), retentionMs });
+  }
 }
 
 /** `meta` was read after the whole copy, so no position that a tag or a delivery bears is given out again. */

@@ -31,7 +31,7 @@ const NOT_SCANNED: KeyName[] = [
 ];
 const OF_PROCESSES = [`${KEYS.jobs}:`, `${KEYS.notes}nodes`, `${KEYS.notes}errands:`];
 /** Keys that tell of events, and so must be no older than the log's copy. Any other key must be no newer. */
-const LATE: KeyName[] = ['event', 'trails', 'journal', 'tag', 'blockTags', 'rides'];
+const LATE: KeyName[] = ['event', 'trails', 'journal', 'tag', 'blockTags', 'rides', 'sinks'];
 
 const isAmong = (kinds: KeyName[]) => (name: string) =>
   kinds.some((kind) => (KEYS[kind].endsWith(':') ? name.startsWith(KEYS[kind]) : name === KEYS[kind]));

@@ -31,7 +31,7 @@ async function restoreInto(redis: RedisAccess, settings: Config, backup: Checked
     throw new UserError('The store is not empty. Add --replace to discard all that it holds.');
   }
   try {
-    const restored = await restoreStore(store, backup, { dataDir: settings.dataDir, replacesFeeds: replace });
+    const restored = await restoreStore(store, backup, { ...settings, replacesFeeds: replace });
     await redis.confirmDurable(store.redis);
     // What was replaced must not stay behind in the files.
     if (redis.managed) await redis.rewriteLog();
