@@ -8,3 +8,10 @@ export class UserError extends Error {
     super(message);
   }
 }
+
+/** Something was asked for by a name or id that is not known. */
+export class NotFound extends UserError {
+  constructor(message: string) {
+    super(message, 2);
+  }
+}

@@ -175,4 +175,5 @@ test('a dismissed dead letter leaves the list, and its trace says so', async () 
   await admin.post('/api/dead-letters/dismiss', { booking: 'bad1' });
   expect((await admin.get('/api/trace/bad1')).body.events[0].sinks[0].why.code).toBe('dismissed');
   expect((await events('state=dead')).map(labelOf)).toEqual(['bad2 created']);
+  expect((await events('state=skipped')).map(labelOf)).toContain('bad1 created');
 });

@@ -1,12 +1,12 @@
 import type { Middleware } from 'koa';
-import { UserError } from '../../log/user-error.ts';
+import { NotFound, UserError } from '../../log/user-error.ts';
 import type { Parts } from '../../wiring/parts.ts';
 import { isStoreAway } from '../store-away.ts';
 
 async function explain(error: Error & { status?: number; expose?: boolean }, parts: Parts): Promise<[number, string]> {
   const { message } = error;
   if (error.expose && error.status) return [error.status, message];
-  if (error instanceof UserError && message.startsWith('There is no ')) return [404, message];
+  if (error instanceof NotFound) return [404, message];
   if (error instanceof UserError && error.exitCode === 2) return [400, message];
   if (await isStoreAway(parts, error)) return [503, 'Redis cannot be reached.'];
   if (error instanceof UserError) return [409, message];

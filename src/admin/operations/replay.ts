@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { UserError } from '../../log/user-error.ts';
+import { NotFound, UserError } from '../../log/user-error.ts';
 import { ReplayRun, type Step } from '../../replay/replay-run.ts';
 import { currentSteps, type Scope, storedEventSteps, withdrawalSteps } from '../../replay/steps.ts';
 import { typeMatcher } from '../../routing/event-patterns.ts';
@@ -38,7 +38,7 @@ async function scopeOf({ store, rules, settings }: Parts, input: Narrowing): Pro
   refuseUnknown('source', source, Object.keys(settings.sources));
   for (const [index, stored] of (await readEvents(store, input.event ?? [])).entries()) {
     const id = JSON.stringify(input.event?.[index]);
-    if (!stored) throw new UserError(`There is no event ${id} in the store; it may be past its retention.`, 2);
+    if (!stored) throw new NotFound(`There is no event ${id} in the store; it may be past its retention.`);
     if (stored.quarantined) throw new UserError(`${id} is a quarantined body, and no event that could be sent.`, 2);
   }
   const matcher = input.type === undefined ? undefined : typeMatcher([input.type]);
