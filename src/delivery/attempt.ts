@@ -14,6 +14,8 @@ export interface Attempt {
   outcome: Outcome;
   /** False if it never left Weiche, and so says nothing about the sink. */
   wasSent: boolean;
+  /** Whether anything in its batch had personal data. */
+  wasPersonal: boolean;
 }
 
 function format(sink: Sink, item: Item): unknown {
@@ -28,6 +30,7 @@ function format(sink: Sink, item: Item): unknown {
 /** Formats and sends one batch. It accounts for every item, whatever the sink does. */
 export async function attempt(sink: Sink, items: Item[]): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
+  const wasPersonal = items.some(({ taken }) => taken.personal);
   const formatted: Item[] = [];
   const messages: unknown[] = [];
   for (const item of items) {
@@ -36,7 +39,7 @@ export async function attempt(sink: Sink, items: Item[]): Promise<Attempt[]> {
       formatted.push(item);
     } catch (error) {
       const outcome: Outcome = { status: 'refused', reason: 'it cannot be formatted', reply: (error as Error).message };
-      attempts.push({ item, outcome, wasSent: false });
+      attempts.push({ item, outcome, wasSent: false, wasPersonal });
     }
   }
   let unanswered: Outcome = { status: 'retry', reason: 'the sink gave no outcome' };
@@ -51,21 +54,21 @@ export async function attempt(sink: Sink, items: Item[]): Promise<Attempt[]> {
     };
   }
   return attempts.concat(
-    formatted.map((item, index) => ({ item, outcome: outcomes[index] ?? unanswered, wasSent: true })),
+    formatted.map((item, index) => ({ item, outcome: outcomes[index] ?? unanswered, wasSent: true, wasPersonal })),
   );
 }
 
 const SETTLED_AS = { retry: 'parked', down: 'waiting', refused: 'dead' } as const;
 
-export function settlementOf(sink: string, { item, outcome }: Attempt): Settlement {
-  const { ref, failures, progress, personal } = item.taken;
+export function settlementOf(sink: string, { item, outcome, wasPersonal }: Attempt): Settlement {
+  const { ref, failures, progress } = item.taken;
   if (outcome.status === 'delivered') {
     const isPlain = !outcome.note && !item.repeat;
     return { ref, as: 'delivered', journal: isPlain ? undefined : { kind: 'delivered', sink, note: outcome.note } };
   }
   const { status, reason, retryAfterMs } = outcome;
   // A reply may quote the message, and would then keep personal data past its retention and erasure.
-  const reply = personal ? undefined : outcome.reply?.slice(0, LONGEST_REPLY);
+  const reply = wasPersonal ? undefined : outcome.reply?.slice(0, LONGEST_REPLY);
   return {
     ref,
     as: SETTLED_AS[status],

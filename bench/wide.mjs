@@ -1,0 +1,216 @@
+// Every other use of the relay, at a usual size and at ten times that: the rate should not fall with the size.
+// Usage: node bench/wide.mjs [--only PATTERN] [--scale 1]
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { SMTPServer } from 'smtp-server';
+import { Arrivals } from './support/arrivals.mjs';
+import { printTable, shown } from './support/figures.mjs';
+import { post, requestsFor, rufbusleBody, SECRET, serialOf, signedRequest } from './support/load.mjs';
+import { inScene, sqsSinks } from './support/processes.mjs';
+import { startHttp, startSqs } from './support/stand-ins.mjs';
+
+const options = parseArgs({ options: { only: { type: 'string' }, scale: { type: 'string' } } }).values;
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+async function sqsSink(scene) {
+  const sqs = scene.add(await startSqs());
+  return { arrivals: sqs.arrivals, sinks: sqsSinks(sqs, [`${sqs.url}/000000000000/queue.fifo`]) };
+}
+
+async function httpSink(scene) {
+  const { arrivals, url } = scene.add(await startHttp());
+  return { arrivals, sinks: { sink0: { type: 'http', url, secret: `whsec_${'A'.repeat(32)}` } } };
+}
+
+async function mailSink(scene) {
+  const arrivals = new Arrivals();
+  const onData = async (stream, _session, done) => {
+    arrivals.note(/^Message-ID:\s*(\S+)/im.exec(await text(stream))[1]);
+    done();
+  };
+  const smtp = new SMTPServer({
+    disabledCommands: ['AUTH', 'STARTTLS'],
+    disableReverseLookup: true,
+    closeTimeout: 1,
+    onData,
+  });
+  await once(smtp.listen(0, '127.0.0.1'), 'listening');
+  scene.add({ stop: () => new Promise((resolve) => smtp.close(resolve)) });
+  const address = `smtp://127.0.0.1:${smtp.server.address().port}`;
+  return { arrivals, sinks: { sink0: { type: 'email', smtp: address, from: 'a@example.org', to: 'b@example.org' } } };
+}
+
+async function fileSink(scene) {
+  const [arrivals, path, chunk] = [new Arrivals(), join(scene.dir, 'events.jsonl'), Buffer.alloc(1 << 24)];
+  let [file, rest] = [undefined, ''];
+  const following = setInterval(() => {
+    file ??= existsSync(path) ? openSync(path) : undefined;
+    const lines = (rest + (file ? chunk.latin1Slice(0, readSync(file, chunk)) : '')).split('\n');
+    rest = lines.pop();
+    for (const line of lines) arrivals.note(line.slice(0, 40));
+  }, 10);
+  scene.add({ stop: () => clearInterval(following) ?? closeSync(file) });
+  return { arrivals, sinks: { sink0: { type: 'file', path } } };
+}
+
+/** `request(number)` makes the events. Of each `count` requests, `share` are new ones. */
+function relay({ sink = sqsSink, config = {}, request, share = 1, connections }) {
+  return async (scene, count) => {
+    const { arrivals, sinks } = await sink(scene);
+    const weiche = await scene.startWeiche({ sinks, ...config });
+    const run = async (amount, first) => {
+      const requests = request ? times(amount, (index) => request(first + index)) : requestsFor(amount, first);
+      const start = performance.now();
+      const [end] = await Promise.all([
+        arrivals.expect(Math.round(amount * share)),
+        post(weiche.port, requests, connections),
+      ]);
+      return (amount / (end - start)) * 1000;
+    };
+    const warmUp = Math.min(count, 3000);
+    await run(warmUp, 0);
+    return `${shown(await run(count, warmUp))} a second, ${shown(weiche.peakMb())} MB`;
+  };
+}
+
+/** Times `measure` on a gateway that has stored and delivered so many events. */
+function onFullStore(measure) {
+  return async (scene, count) => {
+    const { arrivals, sinks } = await sqsSink(scene);
+    const weiche = await scene.startWeiche({ sinks });
+    await Promise.all([arrivals.expect(count), post(weiche.port, requestsFor(count))]);
+    return `${shown((await measure({ scene, weiche, sinks, count })) / 1000)} s`;
+  };
+}
+
+function bookbaseRequest(number) {
+  const at = new Date(Date.now() + 86_400_000 + number * 60_000).toISOString();
+  const customer = { name: `Customer ${number}`, email: `customer${number}@example.com`, phone: null };
+  const service = { id: 'service-1', name: 'Erstberatung' };
+  const booking = {
+    id: serialOf(number),
+    reference: `BB-${number.toString(36).toUpperCase()}`,
+    status: 'confirmed',
+    service,
+    startAt: at,
+    endAt: at,
+    customer,
+  };
+  const body = {
+    id: `delivery-${number}`,
+    type: 'booking.created',
+    createdAt: new Date().toISOString(),
+    data: { booking },
+  };
+  return signedRequest(body, 'town', 'BookBase-Signature');
+}
+
+const fixedTime = (number) => ({ ...rufbusleBody(number), occurredAt: '2026-08-10T14:32:05.000Z' });
+const manySources = (count) =>
+  Object.fromEntries(times(count, (index) => [`town${index}`, { type: 'rufbusle', secret: SECRET }]));
+const manyRoutes = times(500, (index) => ({
+  name: `line${index}`,
+  events: 'booking.*',
+  when: `data.tripId == "trp_${index}Vc4"`,
+  to: 'sink0',
+}));
+
+/** Every other thousand cancels the thousand before it. */
+function bookedAndCanceled(number) {
+  const isCancellation = number % 2000 >= 1000;
+  const change = isCancellation
+    ? { type: 'booking.canceled', id: serialOf(number - 1000), note: serialOf(number) }
+    : {};
+  return signedRequest(rufbusleBody(number, change));
+}
+
+async function replayAll({ scene, weiche, count }) {
+  const { arrivals, sinks } = await sqsSink(scene);
+  await weiche.stop();
+  await scene.startWeiche({ sinks });
+  const start = performance.now();
+  const [end] = await Promise.all([arrivals.expect(count), scene.timeCommand('replay', '--since', '1h')]);
+  return end - start;
+}
+
+async function restart({ scene, weiche, sinks }) {
+  await weiche.stop();
+  return (await scene.startWeiche({ sinks })).readyMs;
+}
+
+async function idle(scene, count) {
+  const [redis, sqs] = [await scene.startRedis(), scene.add(await startSqs())];
+  const sinks = sqsSinks(
+    sqs,
+    times(count, (index) => `${sqs.url}/000000000000/queue${index}`),
+  );
+  const weiche = await scene.startWeiche({ redis: redis.url, sources: manySources(count), sinks });
+  await Promise.all([sqs.arrivals.expect(count), post(weiche.port, [signedRequest(rufbusleBody(0), 'town0')], 1)]);
+  await sleep(15_000);
+  const before = [weiche.cpuMs(), redis.cpuMs()];
+  await sleep(20_000);
+  const [ours, its] = [weiche, redis].map((each, index) => shown((each.cpuMs() - before[index]) / 200));
+  return `${ours}% of a core, Redis ${its}%, ${shown(weiche.peakMb())} MB`;
+}
+
+const USES = [
+  [
+    'BookBase bodies',
+    5000,
+    relay({ config: { sources: { town: { type: 'bookbase', secret: SECRET } } }, request: bookbaseRequest }),
+  ],
+  [
+    '100 KB bodies',
+    300,
+    relay({ request: (number) => signedRequest(rufbusleBody(number, { padding: 'x'.repeat(100_000) })) }),
+  ],
+  [
+    '500 routes with conditions',
+    5000,
+    relay({ config: { routes: [...manyRoutes, { name: 'rest', otherwise: true, to: 'sink0' }] } }),
+  ],
+  [
+    '200 sources',
+    5000,
+    relay({
+      config: { sources: manySources(200) },
+      request: (number) => signedRequest(rufbusleBody(number), `town${number % 200}`),
+    }),
+  ],
+  [
+    'A tenth duplicates',
+    5000,
+    relay({ share: 0.9, request: (number) => signedRequest(fixedTime(number % 10 === 9 ? number - 5 : number)) }),
+  ],
+  ['Half of them cancellations', 5000, relay({ request: bookedAndCanceled })],
+  [
+    'One booking, one connection',
+    500,
+    relay({
+      connections: 1,
+      request: (number) => signedRequest(rufbusleBody(number, { id: 'busy', note: serialOf(number) })),
+    }),
+  ],
+  ['HTTP sink', 3000, relay({ sink: httpSink })],
+  ['Mail sink', 200, relay({ sink: mailSink })],
+  ['File sink', 5000, relay({ sink: fileSink })],
+  ['`weiche replay`, to the last message', 10_000, onFullStore(replayAll)],
+  ['`weiche backup`', 10_000, onFullStore(({ scene }) => scene.timeCommand('backup', 'all.backup'))],
+  ['Start on a full store', 10_000, onFullStore(restart)],
+  ['Idle, with so many sources and sinks', 20, idle],
+];
+
+const rows = [];
+for (const [title, usual, measure] of USES) {
+  if (!new RegExp(options.only ?? '', 'i').test(title)) continue;
+  const count = Math.ceil(usual * (options.scale ?? 1));
+  const row = [title, shown(count)];
+  for (const size of [count, count * 10]) row.push(await inScene((scene) => measure(scene, size)));
+  console.error(row.join(' | '));
+  rows.push(row);
+}
+printTable(['Use', 'Size', 'At that size', 'At ten times'], rows);
