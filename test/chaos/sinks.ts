@@ -116,6 +116,7 @@ export async function startMailbox(random: Random): Promise<RemoteSink> {
   const smtp: any = new SMTPServer({
     disabledCommands: ['STARTTLS', 'AUTH'],
     disableReverseLookup: true,
+    noDelay: true,
     onMailFrom: (_address, _session, done) => done(refusal({ throttle: 421, credentials: 530 }[inbox.mood])),
     async onData(stream, { id }, done) {
       const raw = await buffer(stream).catch(() => undefined);

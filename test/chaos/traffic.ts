@@ -19,7 +19,7 @@ const TICK_MS = 20;
 const MINUTE_MS = 250;
 /** While so many events wait for a retry, no new booking is made. */
 const MOST_PENDING = 3000;
-const MAIL_EVERY_MS = 400;
+const MAIL_EVERY_MS = 1500;
 
 export const bookingNumber = (subject: string) => Number(subject.slice('bkg_'.length));
 
