@@ -1,0 +1,4 @@
+// What `import … from 'weiche'` gives. It is for consumers, so it loads zod and nothing of the gateway.
+export { type BookingState, eventSchema, type Ride, type WeicheEvent } from './events/event.ts';
+export type { AlarmKind } from './events/event-types.ts';
+export type * from './events/gateway-data.ts';
