@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { feedStatusSchema, fetchReportSchema } from '../../feeds/status.ts';
+import { compareDigests } from '../../gtfs/changes.ts';
+import { FeedFolder } from '../../gtfs/feed-folder.ts';
+import { unknownName } from '../../settings/unknown-name.ts';
 import { type Operation, operation } from '../operation.ts';
 
 const sink = z.string().describe('The name of a `gtfs` sink.');
@@ -13,6 +16,25 @@ export const listFeeds = operation({
   run: async ({ feeds }, input) => ({
     feeds: await Promise.all((input.sink === undefined ? feeds.sinks : [input.sink]).map((name) => feeds.status(name))),
   }),
+});
+
+const someIds = z.object({ count: z.int(), ids: z.array(z.string()).describe('The first few.') });
+const changes = z.object({ added: someIds, removed: someIds, changed: someIds });
+
+export const compareFeeds = operation({
+  method: 'GET',
+  path: '/feeds/:sink/changes',
+  summary: 'What differs between two kept versions of a feed.',
+  input: z.object({ sink, from: z.string().describe('A version.'), to: z.string().describe('Another version.') }),
+  output: z.object({ routes: changes, stops: changes, trips: changes }),
+  async run({ feeds, settings }, input) {
+    const kept = (await feeds.status(input.sink)).versions.map(({ version }) => version);
+    const digestsOf = (version: string) => {
+      if (!kept.includes(version)) throw unknownName('kept version', version, kept);
+      return new FeedFolder(settings.dataDir, input.sink).filesOf(version).digestsPath;
+    };
+    return compareDigests(digestsOf(input.from), digestsOf(input.to));
+  },
 });
 
 export const refreshFeed = operation({
@@ -42,4 +64,4 @@ export const rollBackFeed = operation({
   run: ({ feeds }, input) => feeds.rollBack(input.sink, input.version),
 });
 
-export const feedOperations: Operation[] = [listFeeds, refreshFeed, acceptFeed, rollBackFeed];
+export const feedOperations: Operation[] = [listFeeds, compareFeeds, refreshFeed, acceptFeed, rollBackFeed];

@@ -6,7 +6,7 @@ import { reconciliationStatus } from '../../reconcile/status.ts';
 import { flag } from '../../settings/values.ts';
 import { type Operation, operation } from '../operation.ts';
 
-const listReconciliations = operation({
+export const listReconciliations = operation({
   method: 'GET',
   path: '/reconciliation',
   summary: 'List the reconciled sources, each with its status and its latest runs',

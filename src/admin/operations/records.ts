@@ -37,7 +37,7 @@ const action = z.object({
   failed: z.literal(true).optional(),
 });
 
-const listActions = operation({
+export const listActions = operation({
   method: 'GET',
   path: '/actions',
   summary: 'The last changing actions, newest first',

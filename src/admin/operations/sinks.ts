@@ -19,7 +19,7 @@ const deadLetter = z.object({
   event: eventSummary,
 });
 
-const listDeadLetters = operation({
+export const listDeadLetters = operation({
   method: 'GET',
   path: '/dead-letters',
   summary: 'The deliveries that a sink refused for good, newest first',
