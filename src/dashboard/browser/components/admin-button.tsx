@@ -1,0 +1,39 @@
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+import { announce, type Message } from '../shell/toast.tsx';
+import { useGateway } from '../state/gateway.ts';
+import { failureText, type RequestFailed } from '../state/request.ts';
+import { refreshAll } from '../state/use-query.ts';
+import { Icon, type IconName } from './icon.tsx';
+
+interface Props {
+  look?: string;
+  icon?: IconName;
+  /** A promise shows the button as busy, and its message or failure is announced. */
+  onClick: (() => Promise<Message | undefined>) | (() => void);
+  children: ComponentChildren;
+}
+
+/** Every control that changes something is one of these, so the viewer sees none. */
+export function AdminButton({ look = '', icon, onClick, children }: Props) {
+  const [isBusy, setBusy] = useState(false);
+  if (!useGateway().isAdmin) return null;
+
+  async function act() {
+    const work = isBusy ? undefined : onClick();
+    if (!work) return;
+    setBusy(true);
+    const message = await work.catch((error: RequestFailed): Message => ({ tone: 'bad', text: failureText(error) }));
+    setBusy(false);
+    if (message) announce(message);
+    refreshAll();
+  }
+
+  // Not `disabled`, which would drop the keyboard's focus.
+  return (
+    <button type="button" class={`button ${look}`} aria-disabled={isBusy} aria-busy={isBusy} onClick={act}>
+      {icon && !isBusy && <Icon name={icon} />}
+      {children}
+    </button>
+  );
+}

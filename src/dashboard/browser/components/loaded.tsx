@@ -1,0 +1,31 @@
+import type { ComponentChildren } from 'preact';
+import { t } from '../state/language.ts';
+import { failureText } from '../state/request.ts';
+import { type Asking, refreshAll } from '../state/use-query.ts';
+import { Notice } from './notice.tsx';
+
+export function Loading() {
+  return (
+    <p class="loading" role="status">
+      {t('Wird geladen …', 'Loading …')}
+    </p>
+  );
+}
+
+/** A query's answer, or why there is none. Old data stays in an outage, which the shell announces. */
+export function Loaded<Data>({ query, children }: { query: Asking<Data>; children(data: Data): ComponentChildren }) {
+  const { data, error } = query;
+  if (data && (!error || error.isOutage)) return <>{children(data)}</>;
+  if (!error) return <Loading />;
+  return (
+    <Notice tone="bad" isAlert>
+      <strong>{t('Das ließ sich nicht laden.', 'This could not be loaded.')}</strong>
+      <p class="lines">{failureText(error)}</p>
+      <p>
+        <button type="button" class="button small" onClick={refreshAll}>
+          {t('Noch einmal versuchen', 'Try again')}
+        </button>
+      </p>
+    </Notice>
+  );
+}

@@ -1,0 +1,71 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { Brand } from '../components/brand.tsx';
+import { Notice } from '../components/notice.tsx';
+import { WithCommands } from '../components/texts.tsx';
+import { t } from '../state/language.ts';
+import { failureText, type RequestFailed, type Role, request, session } from '../state/request.ts';
+import { LanguageSwitch } from './language-switch.tsx';
+
+function refusalText(error: RequestFailed): string {
+  if (error.status === 401) return t('Dieser Zugangsschlüssel stimmt nicht.', 'This token is not right.');
+  if (error.status !== 429) return failureText(error);
+  return t('Zu viele Fehlversuche. Bitte warten Sie kurz.', 'Too many wrong tokens. Please wait a moment.');
+}
+
+export function SignInForm({ outage }: { outage?: RequestFailed }) {
+  const field = useRef<HTMLInputElement>(null);
+  const [refusal, setRefusal] = useState<RequestFailed>();
+  const error = refusal ?? outage;
+  const title = t('Anmelden', 'Sign in');
+  useEffect(() => field.current?.focus(), []);
+  useEffect(() => {
+    document.title = `${title} · Weiche`;
+  }, [title]);
+
+  function signIn(event: Event) {
+    event.preventDefault();
+    setRefusal(undefined);
+    request<{ role: Role }>('sign-in', { token: field.current?.value }).then(
+      ({ role }) => session.set(role),
+      setRefusal,
+    );
+  }
+
+  return (
+    <main class="sign-in">
+      <Brand />
+      <form class="card stack" onSubmit={signIn}>
+        <h1>{title}</h1>
+        {session.get() === 'expired' && !error && (
+          <Notice tone="waiting" isAlert>
+            {t(
+              'Ihre Sitzung ist abgelaufen. Bitte melden Sie sich neu an.',
+              'Your session has ended. Please sign in again.',
+            )}
+          </Notice>
+        )}
+        {error && (
+          <Notice tone="bad" isAlert>
+            {refusalText(error)}
+          </Notice>
+        )}
+        <label class="field">
+          {t('Zugangsschlüssel', 'Token')}
+          <input ref={field} name="token" type="password" autocomplete="current-password" required />
+        </label>
+        <button type="submit" class="button primary">
+          {title}
+        </button>
+        <p class="sub">
+          <WithCommands
+            text={t(
+              'Der Schlüssel steht in der Konfiguration unter `admin.token`, sonst in der Datei `admin-token` im Datenverzeichnis.',
+              'The token is `admin.token` in the configuration, or else in the file `admin-token` in the data folder.',
+            )}
+          />
+        </p>
+      </form>
+      <LanguageSwitch />
+    </main>
+  );
+}

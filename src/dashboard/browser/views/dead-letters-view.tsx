@@ -1,0 +1,120 @@
+import { AdminButton } from '../components/admin-button.tsx';
+import { Empty } from '../components/empty.tsx';
+import { BookingCell, EventCell } from '../components/event-cells.tsx';
+import { Select } from '../components/fields.tsx';
+import { HeldBack } from '../components/held-back.tsx';
+import { Loaded } from '../components/loaded.tsx';
+import { Page } from '../components/page.tsx';
+import { Pager } from '../components/pager.tsx';
+import { Table } from '../components/table.tsx';
+import { Detail } from '../components/texts.tsx';
+import { Time } from '../components/time.tsx';
+import { DeadLettersDialog } from '../dialogs/dead-letters-dialog.tsx';
+import { openDialog } from '../dialogs/dialog.tsx';
+import { type Answer, api } from '../state/api.ts';
+import { configured, namesOf, useGateway } from '../state/gateway.ts';
+import { deliveries, t } from '../state/language.ts';
+import { type Query, refine } from '../state/location.ts';
+import { LIVE_MS, useQuery } from '../state/use-query.ts';
+import { useSteadyRows } from '../state/use-steady-rows.ts';
+
+type DeadLetter = Answer<'deadLetters'>['deadLetters'][number];
+
+const keyOf = ({ sink, event }: DeadLetter) => `${sink} ${event.id}`;
+
+const opening = (action: 'replay' | 'dismiss', sink?: string, event?: string) => () =>
+  openDialog(<DeadLettersDialog action={action} sink={sink} event={event} />);
+
+function Actions({ letter: { sink, event } }: { letter: DeadLetter }) {
+  const isConfigured = namesOf(configured(useGateway().sinks)).includes(sink);
+  return (
+    <>
+      {isConfigured && (
+        <AdminButton look="small" onClick={opening('replay', sink, event.id)}>
+          {t('Erneut senden', 'Send again')}
+        </AdminButton>
+      )}
+      <AdminButton look="small" onClick={opening('dismiss', sink, event.id)}>
+        {t('Verwerfen', 'Dismiss')}
+      </AdminButton>
+    </>
+  );
+}
+
+export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
+  const { sinks, isAdmin } = useGateway();
+  const letters = useQuery(api.deadLetters, { sink, before }, LIVE_MS);
+  const { ref, rows, page, heldBack } = useSteadyRows(letters, (data) => data.deadLetters, keyOf);
+  const title = t('Unzustellbar', 'Dead letters');
+  return (
+    <Page
+      title={title}
+      lead={t(
+        'Von einem Ziel endgültig abgelehnt. Diese Meldungen bleiben, bis sie erneut gesendet oder verworfen werden.',
+        'Refused for good by a sink. These events stay until they are sent again or dismissed.',
+      )}
+    >
+      <div class="spread bottom">
+        <Select
+          label={t('Ziel', 'Sink')}
+          choices={namesOf(sinks)}
+          value={sink}
+          onChange={(name) => refine({ sink: name })}
+        />
+        {Boolean(letters.data?.total) && (
+          <div class="row">
+            <span class="muted">{deliveries(letters.data?.total ?? 0)}</span>
+            <AdminButton onClick={opening('dismiss', sink)}>{t('Mehrere verwerfen …', 'Dismiss many …')}</AdminButton>
+            <AdminButton look="primary" icon="again" onClick={opening('replay', sink)}>
+              {t('Mehrere erneut senden …', 'Send many again …')}
+            </AdminButton>
+          </div>
+        )}
+      </div>
+      <Loaded query={letters}>
+        {() => (
+          <div ref={ref} class="card flush">
+            <HeldBack count={heldBack} />
+            <Table
+              label={title}
+              rows={rows}
+              keyOf={keyOf}
+              empty={<Empty icon="good" title={t('Nichts ist unzustellbar', 'No dead letters')} />}
+              columns={[
+                {
+                  title: t('Ziel', 'Sink'),
+                  size: 'narrow',
+                  cell: (letter) => (
+                    <>
+                      <span class="strong">{letter.sink}</span>
+                      <span class="sub">
+                        <Time at={letter.at} />
+                      </span>
+                    </>
+                  ),
+                },
+                { title: t('Meldung', 'Event'), size: 'narrow', cell: ({ event }) => <EventCell event={event} /> },
+                { title: t('Buchung', 'Booking'), cell: ({ event }) => <BookingCell event={event} /> },
+                {
+                  title: t('Grund', 'Reason'),
+                  cell: ({ reason, reply }) => (
+                    <>
+                      <Detail text={reason} />
+                      <Detail text={reply} />
+                    </>
+                  ),
+                },
+                isAdmin && {
+                  title: t('Aktionen', 'Actions'),
+                  size: 'actions',
+                  cell: (letter) => <Actions letter={letter} />,
+                },
+              ]}
+            />
+          </div>
+        )}
+      </Loaded>
+      <Pager older={page?.older} />
+    </Page>
+  );
+}

@@ -1,0 +1,103 @@
+import type { TracedEvent } from '../../../../admin/operations/trace.ts';
+import { valueAt } from '../../../../events/json.ts';
+import { isAppointment, needsWheelchair, whenAndWhat } from '../../../../wording/booking.ts';
+import { fieldName, stateName } from '../../../../wording/event-names.ts';
+import { oneLine } from '../../../../wording/values.ts';
+import { AdminButton } from '../../components/admin-button.tsx';
+import { Badge } from '../../components/badge.tsx';
+import { Card } from '../../components/card.tsx';
+import { Facts } from '../../components/facts.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { openDialog } from '../../dialogs/dialog.tsx';
+import { SendAgainDialog } from '../../dialogs/send-again-dialog.tsx';
+import { type Answer, api } from '../../state/api.ts';
+import { language, t } from '../../state/language.ts';
+import { useQuery } from '../../state/use-query.ts';
+
+interface Props {
+  booking: Answer<'trace'>['bookings'][number];
+  events: TracedEvent[];
+}
+
+const STATE_TONES = { open: 'waiting', completed: 'good', canceled: 'neutral', noshow: 'neutral' } as const;
+
+/** Whether the sinks know of the booking as it stands, which its newest event tells. */
+function Standing({ newest }: { newest: TracedEvent }) {
+  const sinksThatAre = (state: string) =>
+    newest.sinks
+      .filter((sink) => sink.state === state)
+      .map(({ sink }) => sink)
+      .join(', ');
+  const [dead, waiting, delivered] = ['dead', 'waiting', 'delivered'].map(sinksThatAre);
+  const tone = dead ? 'bad' : delivered && !waiting ? 'good' : 'warning';
+  return (
+    <Notice tone={tone}>
+      <p>
+        {dead && (
+          <strong>
+            {t(`Der neueste Stand wurde von ${dead} abgelehnt. `, `The latest state was refused by ${dead}. `)}
+          </strong>
+        )}
+        {waiting && (
+          <strong>
+            {t(`Die Zustellung an ${waiting} steht noch aus. `, `Delivery to ${waiting} is still waiting. `)}
+          </strong>
+        )}
+        {delivered && t(`Den neuesten Stand erhalten: ${delivered}.`, `The latest state has reached ${delivered}.`)}
+        {!dead &&
+          !waiting &&
+          !delivered &&
+          t('Der neueste Stand ging an kein Ziel.', 'The latest state went to no sink.')}
+      </p>
+    </Notice>
+  );
+}
+
+const payloadOf = async ({ id }: { id?: string }) => (id ? (await api.event({ id })).event : undefined);
+
+export function BookingCard({ booking: { source, subject, state }, events }: Props) {
+  const newest = events.toSorted((one, other) => (one.sequence ?? 0) - (other.sequence ?? 0)).at(-1);
+  const event = useQuery(payloadOf, { id: newest?.id }).data ?? { ride: newest?.ride, data: undefined };
+  const { when, what } = whenAndWhat(event, language.get());
+  const field = (name: string): [string, string | undefined] => [
+    fieldName(name, language.get()),
+    oneLine(valueAt(event.data, name)),
+  ];
+  const sendAgain = t('Buchung erneut senden', 'Send booking again');
+  return (
+    <Card
+      title={what || oneLine(subject, 80)}
+      status={state && <Badge tone={STATE_TONES[state]}>{stateName(state, language.get())}</Badge>}
+      actions={
+        newest && (
+          <AdminButton
+            icon="again"
+            onClick={() => openDialog(<SendAgainDialog title={sendAgain} what={{ booking: subject, source }} />)}
+          >
+            {sendAgain} …
+          </AdminButton>
+        )
+      }
+    >
+      <Facts
+        of={[
+          [isAppointment(event) ? t('Termin', 'Appointment') : fieldName('pickupFrom', language.get()), when],
+          [fieldName('line', language.get()), oneLine(event.ride?.line)],
+          field('seats'),
+          needsWheelchair(event) ? field('wheelchairUsers') : ['', undefined],
+          [t('Quelle', 'Source'), source],
+        ]}
+      />
+      {newest ? (
+        <Standing newest={newest} />
+      ) : (
+        <p class="muted">
+          {t(
+            'Die Meldungen dieser Buchung werden nicht mehr aufbewahrt.',
+            "This booking's events are past their retention.",
+          )}
+        </p>
+      )}
+    </Card>
+  );
+}
