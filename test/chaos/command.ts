@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { planRounds, runCampaign } from './campaign.ts';
 import { FAULTS } from './faults.ts';
@@ -33,6 +34,8 @@ export async function main(): Promise<boolean> {
   const { stores, seed, events, faults, overlap, rate, minutes, kinds, mount, json } = program.parse().opts();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(1));
   setTimeout(() => program.error(`Given up after ${minutes} minutes.`), minutes * 60_000).unref();
+  const stalls = monitorEventLoopDelay();
+  stalls.enable();
   const reports = await Promise.all(
     stores.map((store, index: number) => {
       const share = (total: number) => Math.floor((total + index) / stores.length);
@@ -49,6 +52,8 @@ export async function main(): Promise<boolean> {
       });
     }),
   );
+  // On an overloaded machine the campaign's own delays count against the gateway, and this figure shows it.
+  console.log(`\nThe campaign's own process stalled for at most ${Math.round(stalls.max / 1e6)} ms.`);
   if (json) writeFileSync(json, JSON.stringify(reports, null, 2));
   return reports.map(printReport).every(Boolean);
 }

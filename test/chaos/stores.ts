@@ -1,11 +1,14 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Random } from '../../src/simulator/random.ts';
 import { listenOnLoopback } from '../support/loopback-server.ts';
 import { type RedisGroup, startCluster, startSentinelGroup } from '../support/redis-groups.ts';
 import { callRedis, type RedisServer, startRedis } from '../support/redis-server.ts';
 import { until } from '../support/until.ts';
+
+const CUT_OFF_MS = 500;
 
 export interface ChaosStore {
   /** The value of `redis:`. */
@@ -86,7 +89,10 @@ async function managed(dir: string): Promise<ChaosStore> {
   };
 }
 
-/** A killed primary comes back only after another has taken its place, so that each kill is a failover. */
+/**
+ * The primary is cut off from its replicas before it is killed, so it dies with writes that no successor has.
+ * It comes back only after another has taken its place.
+ */
 function replicated(group: RedisGroup): ChaosStore {
   let killed: RedisServer | undefined;
   return {
@@ -95,6 +101,9 @@ function replicated(group: RedisGroup): ChaosStore {
     call: async (...command) => (await group.primary()).call(...command),
     async kill(victim) {
       killed = group.servers.find(({ pid }) => pid() === victim);
+      await killed?.call('acl', 'setuser', 'default', '-psync', '-sync');
+      await killed?.call('client', 'kill', 'type', 'replica');
+      await sleep(CUT_OFF_MS);
       await killed?.kill();
     },
     async revive() {
