@@ -43,7 +43,7 @@ export interface DrainParts {
 export class Drain {
   readonly #window: Window;
   readonly #doorbell = new Doorbell();
-  #hold: Hold = { token: 0, cursor: '0', rewinds: 0 };
+  #hold: Hold = { token: 0, cursor: '0', rewinds: 0, steps: 0 };
   #breaker = new Breaker(undefined);
   #limiter: RateLimiter | undefined;
   #savedMemory = '{}';
@@ -80,8 +80,9 @@ export class Drain {
       const reply = await this.#exchange().catch(() => undefined);
       if (this.#status === 'replaced') return this.#repair();
       if (!reply) {
-        // What was sent is worth settling for as long as it takes, or it would be sent again.
-        if (this.#calls === 0 && (this.#settlements.length === 0 || this.#isStopping)) return;
+        // What was sent is worth settling for as long as it takes, also when stopping: it would be sent
+        // again, and a drain that was replaced would never learn that it has to repair.
+        if (this.#calls === 0 && this.#settlements.length === 0) return;
         await sleep(STORE_RETRY_MS);
         continue;
       }

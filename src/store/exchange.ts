@@ -28,6 +28,8 @@ export interface Hold {
   cursor: string;
   /** How often parked lanes had been put back, behind the cursor. */
   rewinds: number;
+  /** Counts its changes to the outbox. A store that knows fewer has lost some in a failover. */
+  steps: number;
 }
 
 export interface ExchangeRequest {
@@ -54,7 +56,7 @@ export interface Taken extends History {
 }
 
 export interface ExchangeReply {
-  /** `held`: paused or resting. `replaced`: another drain has claimed the sink, and nothing was settled. */
+  /** `held`: paused or resting. `replaced`: the claim no longer holds, and nothing was settled. */
   status: 'ok' | 'held' | 'replaced';
   hold: Hold;
   memory: string | null;
@@ -75,12 +77,21 @@ local outbox, retries, parked, failures = outboxKey(sink), retriesKey(sink), par
 if token == 0 then
   -- Taken from the clock, so that no token comes back after a lost store.
   token = math.max(now, (tonumber(call('HGET', sinkKey(sink), 'token')) or 0) + 1)
-  call('HSET', sinkKey(sink), 'token', token)
+  call('HSET', sinkKey(sink), 'token', token, 'steps', 0)
 end
-local state = call('HMGET', sinkKey(sink), 'token', 'paused', 'notBefore', 'rewinds', 'memory')
-if tonumber(state[1]) ~= token then return { 'replaced', token, cursor, 0, false, 0, '' } end
+local state = call('HMGET', sinkKey(sink), 'token', 'paused', 'notBefore', 'rewinds', 'memory', 'steps')
+local steps = input.hold.steps
+-- Forgotten deliveries would lie behind the cursor, and go out after newer ones. A new drain repeats them in order.
+if tonumber(state[1]) ~= token or (tonumber(state[6]) or 0) < steps then
+  return { 'replaced', token, cursor, 0, 0, false, 0, '' }
+end
 local notBefore, rewinds = tonumber(state[3]) or 0, tonumber(state[4]) or 0
 local anyFailures = call('EXISTS', failures) == 1
+
+local function step()
+  steps = input.hold.steps + 1
+  call('HSET', sinkKey(sink), 'steps', steps)
+end
 
 local function park(ref, lane, position)
   call('ZREM', outbox, ref)
@@ -115,6 +126,7 @@ local function settle()
   if anyFailures then bulk('HDEL', failures, ended) end
   saveTrails()
   saveCounts()
+  step()
 end
 
 local function releaseDueLanes()
@@ -129,7 +141,9 @@ local function releaseDueLanes()
     call('DEL', refs)
     call('ZREM', retries, lane)
   end
-  if #due > 0 then rewinds = call('HINCRBY', sinkKey(sink), 'rewinds', 1) end
+  if #due == 0 then return end
+  rewinds = call('HINCRBY', sinkKey(sink), 'rewinds', 1)
+  step()
 end
 
 local function take()
@@ -176,13 +190,13 @@ if input.restMs then
 end
 
 local isHeld = state[2] or notBefore > now
-if isHeld or input.take == 0 then return { isHeld and 'held' or 'ok', token, cursor, input.hold.rewinds, state[5], 1, '' } end
+if isHeld or input.take == 0 then return { isHeld and 'held' or 'ok', token, cursor, input.hold.rewinds, steps, state[5], 1, '' } end
 local more, taken = take()
-return { 'ok', token, cursor, rewinds, state[5], more, taken }`,
+return { 'ok', token, cursor, rewinds, steps, state[5], more, taken }`,
 );
 
 /** The last is five lines for each delivery taken. Neither a ref nor JSON holds a line break. */
-type Reply = [ExchangeReply['status'], number, string, number, string | null, number, string];
+type Reply = [ExchangeReply['status'], number, string, number, number, string | null, number, string];
 
 function outcomeRow({ as, journal, waitMs = 0, history }: Settlement): unknown[] | false {
   if (as === 'delivered' && !journal) return false;
@@ -210,6 +224,6 @@ export async function exchange(
 ): Promise<ExchangeReply> {
   const refs = settlements.map(({ ref }) => ref);
   const input = { refs, outcomes: settlements.map(outcomeRow), restMs: restMs && Math.ceil(restMs), ...request };
-  const [status, token, cursor, rewinds, memory, more, lines] = await store.run<Reply>(exchangeScript, input);
-  return { status, hold: { token, cursor, rewinds }, memory, more: more === 1, taken: readTaken(lines) };
+  const [status, token, cursor, rewinds, steps, memory, more, lines] = await store.run<Reply>(exchangeScript, input);
+  return { status, hold: { token, cursor, rewinds, steps }, memory, more: more === 1, taken: readTaken(lines) };
 }
