@@ -1,4 +1,5 @@
-import { type Job, Queue, Worker } from 'bullmq';
+import { createRequire } from 'node:module';
+import type { Job, Queue, Worker } from 'bullmq';
 import { TIME_ZONE } from '../events/local-time.ts';
 import type { Logger } from '../log/logger.ts';
 import type { RedisAccess } from '../redis/open-redis.ts';
@@ -9,6 +10,9 @@ export const LOCK_MS = 8000;
 const STALL_CHECK_MS = 2000;
 
 const QUEUE = 'work';
+
+/** Loaded on first use: receiving needs none of it, and nor do most commands. */
+const bullmq = () => createRequire(import.meta.url)('bullmq') as typeof import('bullmq');
 
 /** `key` names what the job is about, such as a sink. A job that throws is logged, and not retried. */
 export type JobHandler = (key: string) => Promise<void>;
@@ -29,7 +33,7 @@ interface JobData {
  * and an idle gateway costs the same with any number of sinks.
  */
 export class Jobs {
-  readonly #queue: Queue<JobData>;
+  #openQueue: Queue<JobData> | undefined;
   readonly #handlers = new Map<string, JobHandler>();
   #worker: Worker<JobData> | undefined;
   #upserted: readonly Schedule[] | undefined;
@@ -38,17 +42,19 @@ export class Jobs {
     private readonly redis: RedisAccess,
     private readonly store: Store,
     private readonly log: Logger,
-  ) {
-    this.#queue = new Queue<JobData>(QUEUE, {
-      connection: store.redis,
-      prefix: store.key('jobs'),
+  ) {}
+
+  get #queue(): Queue<JobData> {
+    this.#openQueue ??= new (bullmq().Queue)<JobData>(QUEUE, {
+      connection: this.store.redis,
+      prefix: this.store.key('jobs'),
       // Either would make a call hang while Redis is away; the version is checked on connecting.
       skipWaitingForReady: true,
       skipVersionCheck: true,
       streams: { events: { maxLen: 100 } },
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
-    });
-    this.#queue.on('error', (error) => log.debug({ reason: error.message }, 'job queue error'));
+    }).on('error', (error) => this.log.debug({ reason: error.message }, 'job queue error'));
+    return this.#openQueue;
   }
 
   /** Replaces an earlier handler of that kind. */
@@ -88,7 +94,7 @@ export class Jobs {
   }
 
   startWorking(): void {
-    this.#worker = new Worker<JobData>(QUEUE, (job) => this.#run(job), {
+    this.#worker = new (bullmq().Worker)<JobData>(QUEUE, (job) => this.#run(job), {
       connection: this.redis.connect('blocking'),
       prefix: this.store.key('jobs'),
       skipVersionCheck: true,
