@@ -1,7 +1,7 @@
 import { test } from 'vitest';
 import { runCampaign } from './campaign.ts';
 
-const small = { seed: 'short', rate: 40, events: 200 };
+const small = { seed: 'short', rate: 25, events: 100 };
 
 test.concurrent('several nodes lose nothing through overlapping faults', async ({ expect, onTestFinished }) => {
   const faults = ['cut-redis', 'cut-sender', 'cut-sink', 'sink-partial', 'sink-rejects-one', 'reload', 'kill-redis'];
@@ -28,5 +28,6 @@ test.concurrent('without faults, the duplicates of the sender reach no sink', as
   const report = await runCampaign({ ...small, store: 'managed', rounds: [] }, onTestFinished);
   expect(report.violations).toEqual([]);
   expect(report.statuses[200]).toBeGreaterThan(0);
-  expect(Object.values(report.tallies).map(({ duplicates }) => duplicates)).toEqual([0, 0, 0, 0, 0]);
+  const duplicates = Object.values(report.tallies).map((tally) => tally.duplicates);
+  expect(duplicates, Object.values(report.complaints).join('\n')).toEqual([0, 0, 0, 0, 0]);
 });

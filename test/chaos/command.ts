@@ -47,6 +47,8 @@ export async function main(): Promise<boolean> {
         rounds,
         events: share(events),
         rate: rate / stores.length,
+        // Short enough for a hang to outlast it.
+        sinkTimeout: rounds.flat().includes('sink-hangs') ? '5s' : undefined,
         mounts: mount && rounds.flat().includes('full-disk'),
         onRound: (round) => console.log(`${store}: flows ${Math.round(round.recoveryMs)} ms after ${round.kinds}`),
       });

@@ -15,6 +15,8 @@ export interface RigOptions {
   /** Events a second. */
   rate: number;
   mounts?: boolean;
+  /** Of the queues and the endpoint, in place of their defaults. */
+  sinkTimeout?: string;
   /** Of the nodes on an external store. Undefined stands for both roles. */
   roles?: GatewayNode['role'][];
   /** In place of the built command. */
@@ -46,6 +48,7 @@ export async function buildRig(options: RigOptions, releases: (() => unknown)[])
   const archive = join(disk.dir, 'events.jsonl');
   const sinkNames = [...Object.keys(remotes), 'file'];
 
+  const timeout = options.sinkTimeout;
   const config = (node: string, reloads: number) => ({
     listen: '127.0.0.1:0',
     admin: { listen: '127.0.0.1:0', token: ADMIN_TOKEN },
@@ -53,8 +56,10 @@ export async function buildRig(options: RigOptions, releases: (() => unknown)[])
     redis: store.settings,
     sources: { musterstadt: SOURCES.musterstadt },
     sinks: {
-      ...Object.fromEntries(Object.entries(remotes).map(([name, { settings }]) => [name, settings])),
-      http: { ...remotes.http.settings, headers: { 'X-Node': node }, concurrency: 32 + (reloads % 2) },
+      queue: { ...remotes.queue.settings, timeout },
+      fifo: { ...remotes.fifo.settings, timeout },
+      mail: remotes.mail.settings,
+      http: { ...remotes.http.settings, timeout, headers: { 'X-Node': node }, concurrency: 32 + (reloads % 2) },
       file: { type: 'file', path: archive },
     },
     routes: [

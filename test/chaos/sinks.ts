@@ -74,8 +74,6 @@ function serve(inbox: Inbox, answer: (body: string, request: IncomingMessage) =>
   return listenOnLoopback(createServer({ keepAliveTimeout: 60_000 }, listener));
 }
 
-const TIMEOUT = '5s';
-
 export async function startQueue(name: string, random: Random): Promise<RemoteSink> {
   const inbox = new Inbox(random);
   const deduplicationIds = new Set<string>();
@@ -95,7 +93,7 @@ export async function startQueue(name: string, random: Random): Promise<RemoteSi
   });
   const queueUrl = `http://127.0.0.1:${server.port}/000000000000/${name}`;
   const credentials = { accessKeyId: 'test', secretAccessKey: 'test' };
-  return { ...server, inbox, settings: { type: 'sqs', queueUrl, credentials, timeout: TIMEOUT } };
+  return { ...server, inbox, settings: { type: 'sqs', queueUrl, credentials } };
 }
 
 /** `onRequest` is told the `X-Node` header. */
@@ -107,7 +105,7 @@ export async function startEndpoint(random: Random, onRequest: (node: string) =>
     if (inbox.mood === 'credentials') return [401];
     return [{ taken: 200, refused: 422, failed: 500 }[inbox.offer(body)]];
   });
-  return { ...server, inbox, settings: { type: 'http', url: `http://127.0.0.1:${server.port}`, timeout: TIMEOUT } };
+  return { ...server, inbox, settings: { type: 'http', url: `http://127.0.0.1:${server.port}` } };
 }
 
 export async function startMailbox(random: Random): Promise<RemoteSink> {

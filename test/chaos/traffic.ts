@@ -49,7 +49,8 @@ export class Traffic {
     let [credit, last] = [0, performance.now()];
     this.#ticking = setInterval(() => {
       const now = performance.now();
-      credit += (Math.min(now - last, 1000) * this.perSecond) / 1000;
+      // Time lost on a busy machine is not made up for, or the load would grow just when it cannot be carried.
+      credit += (Math.min(now - last, 3 * TICK_MS) * this.perSecond) / 1000;
       last = now;
       if (this.#pending() > MOST_PENDING) credit = 0;
       while (credit > 0) credit -= this.#book(now);
