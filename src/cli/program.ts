@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../settings/version.ts';
 import { declareData } from './declarations/data.ts';
+import { declareDemo } from './declarations/demo.ts';
 import { declareFeed } from './declarations/feed.ts';
 import { declareOperate } from './declarations/operate.ts';
 import { declareReconcile } from './declarations/reconcile.ts';
@@ -50,6 +51,7 @@ export function buildProgram(): Command {
 
   for (const declareMore of [
     declareSetup,
+    declareDemo,
     declareOperate,
     declareReplay,
     declareReconcile,

@@ -1,0 +1,58 @@
+interface Surroundings {
+  token: string;
+  secret: string;
+  apiUrl: string;
+  apiKey: string;
+  dispatchUrl: string;
+  smtpUrl: string;
+}
+
+export const configText = ({ token, secret, apiUrl, apiKey, dispatchUrl, smtpUrl }: Surroundings) => `\
+listen: 127.0.0.1:0
+admin:
+  listen: 127.0.0.1:0
+  token: "${token}"
+instance: demo
+logLevel: warn
+alarms: # by default 1m and 30s
+  sinkDownAfter: 1s
+  clearAfter: 1s
+
+sources:
+  musterstadt:
+    type: rufbusle
+    secret: ${secret}
+    api:
+      url: ${apiUrl}
+      key: ${apiKey}
+
+sinks:
+  dispatch:
+    type: http
+    url: ${dispatchUrl}
+  duty-mail:
+    type: email
+    smtp: ${smtpUrl}
+    from: weiche@musterstadt.example
+    to: leitstelle@musterstadt.example
+    language: en
+  timetable:
+    type: gtfs
+    source: musterstadt
+    public: true
+
+routes:
+  - name: to-dispatch
+    events: [booking.*, feed.published]
+    to: dispatch
+  - name: wheelchair
+    events: booking.*
+    when: data.wheelchairUsers > 0
+    to: duty-mail
+  - name: refetch
+    events: feed.updated
+    to: timetable
+  - name: alarms
+    events: gateway.*
+    to: duty-mail
+`;
