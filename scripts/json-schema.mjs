@@ -48,3 +48,9 @@ export function editorSchema(configSchema) {
   };
   return `${JSON.stringify(schema, null, 2)}\n`;
 }
+
+/** The text of config/event.schema.json. The input side allows unknown fields, which later releases may add. */
+export function consumerSchema(eventSchema) {
+  const { $schema, ...root } = z.toJSONSchema(eventSchema, { io: 'input', target: 'draft-7' });
+  return `${JSON.stringify({ $schema, title: 'Weiche event', ...root }, null, 2)}\n`;
+}
