@@ -1,4 +1,5 @@
 import type { EventSummary } from '../../../admin/outputs.ts';
+import { GATEWAY_SOURCE } from '../../../events/event-types.ts';
 import { whenAndWhat } from '../../../wording/booking.ts';
 import { eventTypeName } from '../../../wording/event-names.ts';
 import { joined } from '../../../wording/values.ts';
@@ -12,6 +13,7 @@ export function eventTitle({ type, quarantined }: EventSummary): string {
 
 /** The source, and what is unusual about the way in. */
 export function originText({ source, origin, test }: EventSummary): string {
+  if (origin === 'gateway') return joined(' · ', source !== GATEWAY_SOURCE && source, t('von Weiche', 'by Weiche'));
   return joined(' · ', source, origin === 'reconciliation' && t('per Abgleich', 'by reconciliation'), test && 'Test');
 }
 

@@ -25,11 +25,16 @@ export function sinkLook({ status, dead, feed }: Sink): Look {
   if (status === 'paused') return ['warning', t('Angehalten', 'Paused')];
   if (status === 'removed') return ['warning', t('Entfernt', 'Removed')];
   if (status === 'failing' || feed?.failing) return ['warning', t('Gestört', 'Failing')];
-  return dead > 0 ? ['warning', t('Bitte prüfen', 'Check')] : ['good', t('In Ordnung', 'Healthy')];
+  return dead > 0 ? ['warning', t('Bitte prüfen', 'Attention')] : ['good', t('In Ordnung', 'Healthy')];
 }
 
 export function State({ look: [tone, label] }: { look: Look }) {
   return <Badge tone={tone}>{label}</Badge>;
+}
+
+/** That no route takes one of Weiche's own events is no fault. */
+export function flagsOf({ flags, origin }: EventSummary): Look[] {
+  return flags.filter((flag) => flag !== 'unrouted' || origin !== 'gateway').map((flag) => flagLooks()[flag]);
 }
 
 export function kindName(type: string | undefined): string | undefined {

@@ -12,16 +12,18 @@ interface Props<Row> {
   columns: (Column<Row> | false)[];
   rows: Row[];
   keyOf(row: Row): string;
+  /** For values that need no label on a narrow screen. */
+  isTerse?: boolean;
   /** Stands in for a table without rows. */
   empty?: ComponentChildren;
 }
 
 /** On a narrow screen, each row becomes a block of labelled values. */
-export function Table<Row>({ label, columns, rows, keyOf, empty }: Props<Row>) {
+export function Table<Row>({ label, columns, rows, keyOf, isTerse, empty }: Props<Row>) {
   if (rows.length === 0) return <>{empty}</>;
   const shown = columns.filter((column) => column !== false);
   return (
-    <table class="table" aria-label={label}>
+    <table class={isTerse ? 'table terse' : 'table labelled'} aria-label={label}>
       <thead>
         <tr>
           {shown.map(({ title, size }) => (
@@ -35,7 +37,7 @@ export function Table<Row>({ label, columns, rows, keyOf, empty }: Props<Row>) {
         {rows.map((row) => (
           <tr key={keyOf(row)}>
             {shown.map(({ title, size, cell }) => (
-              <td key={title} data-label={size === 'actions' ? undefined : title}>
+              <td key={title} data-size={size} data-label={size === 'actions' ? undefined : title}>
                 <div class={size === 'actions' ? 'row end' : undefined}>{cell(row)}</div>
               </td>
             ))}

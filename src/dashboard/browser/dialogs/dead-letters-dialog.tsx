@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { api } from '../state/api.ts';
+import { useGateway } from '../state/gateway.ts';
 import { t } from '../state/language.ts';
 import { CountedDialog } from './counted-dialog.tsx';
 import { asInput, type Narrowing, NarrowingFields } from './narrowing.tsx';
@@ -13,6 +14,8 @@ interface Props {
 
 export function DeadLettersDialog({ action, sink, event }: Props) {
   const [narrowing, setNarrowing] = useState<Narrowing>({ sink });
+  // What arrives after the preview was not counted, and must not be given up unseen.
+  const [openedAt] = useState(useGateway().now);
   const input = { ...asInput(narrowing), event };
   const fields = !event && (
     <div class="filters">
@@ -43,7 +46,7 @@ export function DeadLettersDialog({ action, sink, event }: Props) {
       confirm={t('Verwerfen', 'Dismiss')}
       isDestructive
       run={api.dismiss}
-      input={input}
+      input={event ? input : { ...input, until: input.until || openedAt }}
     >
       <p>
         {t(

@@ -30,3 +30,6 @@ export function amount(count: number, de: [string, string], en: [string, string]
 }
 
 export const deliveries = (count: number) => amount(count, ['Zustellung', 'Zustellungen'], ['delivery', 'deliveries']);
+
+export const deadLetters = (count: number) =>
+  amount(count, ['unzustellbar', 'unzustellbar'], ['dead letter', 'dead letters']);

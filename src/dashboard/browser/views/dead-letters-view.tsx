@@ -13,7 +13,7 @@ import { DeadLettersDialog } from '../dialogs/dead-letters-dialog.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
 import { type Answer, api } from '../state/api.ts';
 import { configured, namesOf, useGateway } from '../state/gateway.ts';
-import { deliveries, t } from '../state/language.ts';
+import { number, t } from '../state/language.ts';
 import { type Query, refine } from '../state/location.ts';
 import { LIVE_MS, useQuery } from '../state/use-query.ts';
 import { useSteadyRows } from '../state/use-steady-rows.ts';
@@ -45,10 +45,11 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
   const { sinks, isAdmin } = useGateway();
   const letters = useQuery(api.deadLetters, { sink, before }, LIVE_MS);
   const { ref, rows, page, heldBack } = useSteadyRows(letters, (data) => data.deadLetters, keyOf);
+  const total = letters.data?.total ?? 0;
   const title = t('Unzustellbar', 'Dead letters');
   return (
     <Page
-      title={title}
+      title={total > 0 ? `${title} (${number(total)})` : title}
       lead={t(
         'Von einem Ziel endgültig abgelehnt. Diese Meldungen bleiben, bis sie erneut gesendet oder verworfen werden.',
         'Refused for good by a sink. These events stay until they are sent again or dismissed.',
@@ -61,12 +62,11 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
           value={sink}
           onChange={(name) => refine({ sink: name })}
         />
-        {Boolean(letters.data?.total) && (
+        {total > 0 && (
           <div class="row">
-            <span class="muted">{deliveries(letters.data?.total ?? 0)}</span>
-            <AdminButton onClick={opening('dismiss', sink)}>{t('Mehrere verwerfen …', 'Dismiss many …')}</AdminButton>
+            <AdminButton onClick={opening('dismiss', sink)}>{t('Alle verwerfen …', 'Dismiss all …')}</AdminButton>
             <AdminButton look="primary" icon="again" onClick={opening('replay', sink)}>
-              {t('Mehrere erneut senden …', 'Send many again …')}
+              {t('Alle erneut senden …', 'Send all again …')}
             </AdminButton>
           </div>
         )}

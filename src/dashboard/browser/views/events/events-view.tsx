@@ -54,10 +54,10 @@ export function EventsView({ query }: { query: Query }) {
         <>
           <button type="button" class="button" onClick={() => refine({ live: isLive ? 'off' : '', before, after })}>
             <Icon name={isLive ? 'pause' : 'play'} />
-            {isLive ? t('Live-Ansicht stoppen', 'Stop live view') : t('Live-Ansicht starten', 'Start live view')}
+            {isLive ? t('Live stoppen', 'Stop live view') : t('Live starten', 'Start live view')}
           </button>
           <AdminButton icon="again" onClick={() => openDialog(<PeriodDialog start={narrowing} />)}>
-            {t('Zeitraum erneut senden …', 'Send a period again …')}
+            {t('Erneut senden …', 'Send again …')}
           </AdminButton>
         </>
       }
@@ -70,13 +70,14 @@ export function EventsView({ query }: { query: Query }) {
             <div ref={ref} class="card flush">
               <HeldBack count={heldBack} />
               <Table
+                isTerse
                 empty={<NoEvents isFiltered={Object.values(query).some(Boolean)} hasMore={hasMore} />}
                 label={t('Meldungen', 'Events')}
                 rows={rows}
                 keyOf={idOf}
                 columns={[
-                  { title: t('Eingang', 'Arrived'), size: 'narrow', cell: (event) => <Time at={event.receivedAt} /> },
                   { title: t('Meldung', 'Event'), size: 'medium', cell: (event) => <EventCell event={event} /> },
+                  { title: t('Eingang', 'Arrived'), size: 'narrow', cell: (event) => <Time at={event.receivedAt} /> },
                   { title: t('Buchung', 'Booking'), cell: (event) => <BookingCell event={event} /> },
                   { title: t('Zustellung', 'Delivery'), size: 'wide', cell: (event) => <Outcomes event={event} /> },
                 ]}

@@ -1,14 +1,15 @@
 import type { EventSummary } from '../../../../admin/outputs.ts';
 import { Badge } from '../../components/badge.tsx';
-import { deliveryLooks, flagLooks, State } from '../../components/states.tsx';
+import { deliveryLooks, flagsOf, State } from '../../components/states.tsx';
 import { number, t } from '../../state/language.ts';
 
 /** One badge for each state that the event's deliveries are in, the worst first. */
-export function Outcomes({ event: { deliveries, flags } }: { event: EventSummary }) {
+export function Outcomes({ event }: { event: EventSummary }) {
+  const [{ deliveries }, flags] = [event, flagsOf(event)];
   return (
     <div class="outcomes">
-      {flags.map((flag) => (
-        <State key={flag} look={flagLooks()[flag]} />
+      {flags.map((look) => (
+        <State key={look[1]} look={look} />
       ))}
       {(['dead', 'waiting', 'delivered', 'skipped'] as const).map((state) => {
         const sinks = deliveries.filter((delivery) => delivery.state === state).map(({ sink }) => sink);

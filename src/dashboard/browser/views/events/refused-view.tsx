@@ -12,7 +12,7 @@ import { api } from '../../state/api.ts';
 import { namesOf, useGateway } from '../../state/gateway.ts';
 import { number, t } from '../../state/language.ts';
 import { type Query, refine } from '../../state/location.ts';
-import { CALM_MS, useQuery } from '../../state/use-query.ts';
+import { refreshAll, useQuery } from '../../state/use-query.ts';
 import { EventTabs } from './event-tabs.tsx';
 
 function causeText(cause: string): string {
@@ -32,23 +32,28 @@ function causeText(cause: string): string {
 }
 
 export function RefusedView({ query: { source, before } }: { query: Query }) {
-  const refusals = useQuery(api.refusals, { source }, CALM_MS);
-  const quarantine = useQuery(api.events, { source, before, state: 'quarantined', limit: 10 }, CALM_MS);
+  const refusals = useQuery(api.refusals, { source });
+  const quarantine = useQuery(api.events, { source, before, state: 'quarantined', limit: 10 });
   const sources = namesOf(useGateway().sources);
   const [refused, quarantined] = [t('Abgewiesene Anfragen', 'Refused requests'), t('In Quarantäne', 'Quarantined')];
   return (
     <Page
       title={t('Meldungen', 'Events')}
       actions={
+        <button type="button" class="button" onClick={refreshAll}>
+          {t('Aktualisieren', 'Refresh')}
+        </button>
+      }
+    >
+      <EventTabs />
+      <div class="row">
         <Select
           label={t('Quelle', 'Source')}
           choices={sources}
           value={source}
           onChange={(name) => refine({ source: name })}
         />
-      }
-    >
-      <EventTabs />
+      </div>
       <Card title={quarantined}>
         <p class="muted">
           {t(

@@ -6,7 +6,7 @@ import { Badge } from '../../components/badge.tsx';
 import { flagLooks, kindName, State, sinkLook } from '../../components/states.tsx';
 import { Ago } from '../../components/time.tsx';
 import { type Sink, type Source, useGateway } from '../../state/gateway.ts';
-import { number, t } from '../../state/language.ts';
+import { deadLetters, number, t } from '../../state/language.ts';
 import { href } from '../../state/location.ts';
 import { Validity } from '../feeds/validity.tsx';
 import { Backlog } from '../sinks/backlog.tsx';
@@ -38,7 +38,7 @@ function Head({
 function SourceHealth({ source }: { source: Source }) {
   const worst = useGateway().problems.find(({ name }) => name === source.name);
   if (worst?.severity === 'failing') return <Badge tone="bad">{t('Gestört', 'Failing')}</Badge>;
-  if (worst) return <Badge tone="warning">{t('Bitte prüfen', 'Check')}</Badge>;
+  if (worst) return <Badge tone="warning">{t('Bitte prüfen', 'Attention')}</Badge>;
   if (!source.lastWebhookAt) return <Badge tone="neutral">{t('Bereit', 'Ready')}</Badge>;
   return <Badge tone="good">{t('In Ordnung', 'Healthy')}</Badge>;
 }
@@ -85,7 +85,7 @@ export function RouteNode({ route }: { route: Overview['routes'][number] }) {
         {isFailing && <State look={flagLooks()['condition-failed']} />}
       </div>
       <p class="sub">
-        <span class="route-sources">{few(route.from)} </span>→ {few(route.to)}
+        {few(route.from)} → {few(route.to)}
       </p>
     </>
   );
@@ -108,9 +108,7 @@ export function SinkNode({ sink }: { sink: Sink }) {
         {dead > 0 && (
           <>
             {' · '}
-            <a href={href('dead-letters', { sink: name })}>
-              {number(dead)}&nbsp;{t('unzustellbar', 'dead')}
-            </a>
+            <a href={href('dead-letters', { sink: name })}>{deadLetters(dead)}</a>
           </>
         )}
       </p>

@@ -6,7 +6,7 @@ import { language, t } from '../../state/language.ts';
 import { href } from '../../state/location.ts';
 
 export type Problem = Overview['problems'][number];
-type Words = { title: string; meaning: string; advice: string[]; counts?: string };
+type Words = { title: string; meaning: string; advice: string[] };
 
 /** What the overview sees for itself, and no alarm tells of. */
 function ownWords(name: string): Record<Exclude<Problem['code'], AlarmKind>, Words> {

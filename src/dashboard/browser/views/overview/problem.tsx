@@ -25,6 +25,7 @@ export function Problem({ problem }: { problem: Shape }) {
           {name && `: ${name}`}
         </h2>
         <p class="muted">{meaning}</p>
+        <Detail text={sink?.held} />
         <details>
           <summary>{FEED_WORDS[language.get()].advice}</summary>
           <div class="stack tight">
@@ -49,7 +50,7 @@ export function Problem({ problem }: { problem: Shape }) {
         </details>
       </div>
       <div class="row">
-        {sink?.status === 'paused' && <PauseButton sink={sink} />}
+        {sink?.status === 'paused' && !sink.held && <PauseButton sink={sink} />}
         <a class="button small" href={problemLink(problem)}>
           {t('Ansehen', 'Look into it')}
           <span class="unseen">

@@ -2,7 +2,7 @@ import { joined } from '../../../../wording/values.ts';
 import { Card } from '../../components/card.tsx';
 import { Segments } from '../../components/segments.tsx';
 import { useGateway } from '../../state/gateway.ts';
-import { number, t } from '../../state/language.ts';
+import { deadLetters, number, t } from '../../state/language.ts';
 import { refine } from '../../state/location.ts';
 import { BarChart, sum } from './bar-chart.tsx';
 
@@ -14,7 +14,7 @@ export function Traffic({ period }: { period: 'hour' | 'day' }) {
   const kinds = joined(
     ' · ',
     part(failed, t('wiederholt', 'retried')),
-    part(dead, t('unzustellbar', 'dead')),
+    sum(dead) > 0 && deadLetters(sum(dead)),
     part(refused, t('abgewiesen', 'refused')),
   );
   return (

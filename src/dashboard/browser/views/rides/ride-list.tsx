@@ -8,7 +8,7 @@ import { Table } from '../../components/table.tsx';
 import { TraceLink } from '../../components/texts.tsx';
 import { momentText } from '../../components/time.tsx';
 import type { Answer } from '../../state/api.ts';
-import { language, number, t } from '../../state/language.ts';
+import { language, t } from '../../state/language.ts';
 
 type List = Answer<'rides'>['lists'][number];
 
@@ -61,6 +61,7 @@ export function RideList({ list, date, search }: { list: List; date: string; sea
         </Notice>
       )}
       <Table
+        isTerse
         label={source}
         rows={rows}
         keyOf={({ id }) => id}
@@ -89,11 +90,11 @@ export function RideList({ list, date, search }: { list: List; date: string; sea
           { title: t('Strecke', 'From and to'), cell: ({ from = '?', to = '?' }) => `${from} → ${to}` },
           {
             title: fieldName('seats', lang),
-            size: 'narrow',
+            size: 'medium',
             cell: ({ seats, wheelchairUsers }) => (
               <>
-                {number(seats)}
-                {wheelchairUsers > 0 && <strong> · {counted(wheelchairUsers, 'wheelchairs', lang)}</strong>}
+                {counted(seats, 'seats', lang)}
+                {wheelchairUsers > 0 && <strong>, {counted(wheelchairUsers, 'wheelchairs', lang)}</strong>}
               </>
             ),
           },

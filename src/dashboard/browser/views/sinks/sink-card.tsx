@@ -18,7 +18,7 @@ import { Backlog } from './backlog.tsx';
 import { PauseButton } from './pause-button.tsx';
 
 function Actions({ sink }: { sink: Sink }) {
-  const { name, status, feed } = sink;
+  const { name, status } = sink;
   if (status === 'removed') {
     return (
       <AdminButton look="small primary" onClick={() => openDialog(<MoveDialog from={name} />)}>
@@ -26,7 +26,6 @@ function Actions({ sink }: { sink: Sink }) {
       </AdminButton>
     );
   }
-  const upcoming = t('Anstehende Buchungen senden', 'Send upcoming bookings');
   async function tryNow(): Promise<Message> {
     await api.resume({ sink: name });
     return { tone: 'good', text: t(`Weiche versucht ${name} jetzt erneut.`, `Weiche is trying ${name} again now.`) };
@@ -38,29 +37,39 @@ function Actions({ sink }: { sink: Sink }) {
           {t('Jetzt versuchen', 'Try now')}
         </AdminButton>
       )}
-      {!feed && (
-        <>
-          <AdminButton look="small" onClick={() => openDialog(<PeriodDialog start={{ sink: name }} />)}>
-            {t('Zeitraum erneut senden …', 'Send a period again …')}
-          </AdminButton>
-          <AdminButton
-            look="small"
-            onClick={() => openDialog(<SendAgainDialog title={upcoming} what={{ current: true, sink: name }} />)}
-          >
-            {upcoming} …
-          </AdminButton>
-        </>
-      )}
       <PauseButton sink={sink} />
     </>
   );
 }
 
+function ReplayButtons({ name }: { name: string }) {
+  const upcoming = t('Anstehende Buchungen senden', 'Send upcoming bookings');
+  return (
+    <div class="row">
+      <AdminButton look="small" onClick={() => openDialog(<PeriodDialog start={{ sink: name }} />)}>
+        {t('Zeitraum erneut senden …', 'Send a period again …')}
+      </AdminButton>
+      <AdminButton
+        look="small"
+        onClick={() => openDialog(<SendAgainDialog title={upcoming} what={{ current: true, sink: name }} />)}
+      >
+        {upcoming} …
+      </AdminButton>
+    </div>
+  );
+}
+
 export function SinkCard({ sink }: { sink: Sink }) {
-  const { name, type, destination, trouble, dead, counts, pausedAt, lastDeliveredAt } = sink;
+  const { name, type, destination, held, trouble, dead, counts, pausedAt, lastDeliveredAt } = sink;
   const linked = (count: number, link: string) => (count > 0 ? <a href={link}>{number(count)}</a> : '0');
   return (
     <Card title={name} status={<State look={sinkLook(sink)} />} actions={<Actions sink={sink} />}>
+      {held && (
+        <Notice tone="warning">
+          <strong>{t('Nach einer Wiederherstellung angehalten', 'Held after a restore')}</strong>
+          <Detail text={held} />
+        </Notice>
+      )}
       {trouble && (
         <Notice tone={sinkLook(sink)[0]}>
           <strong>
@@ -78,11 +87,14 @@ export function SinkCard({ sink }: { sink: Sink }) {
           [t('Angehalten seit', 'Paused since'), pausedAt && momentText(pausedAt)],
         ]}
       />
-      <p class="sub">
-        {kindName(type) ??
-          t('Dieses Ziel steht nicht mehr in der Konfiguration.', 'This sink is no longer in the configuration.')}
-        {destination && ` · ${destination}`}
-      </p>
+      <div class="spread">
+        <p class="sub">
+          {kindName(type) ??
+            t('Dieses Ziel steht nicht mehr in der Konfiguration.', 'This sink is no longer in the configuration.')}
+          {destination && ` · ${destination}`}
+        </p>
+        {type && type !== 'gtfs' && <ReplayButtons name={name} />}
+      </div>
     </Card>
   );
 }

@@ -7,12 +7,12 @@ import { AdminButton } from '../../components/admin-button.tsx';
 import { Badge } from '../../components/badge.tsx';
 import { Card } from '../../components/card.tsx';
 import { Facts } from '../../components/facts.tsx';
-import { Notice } from '../../components/notice.tsx';
 import { openDialog } from '../../dialogs/dialog.tsx';
 import { SendAgainDialog } from '../../dialogs/send-again-dialog.tsx';
 import { type Answer, api } from '../../state/api.ts';
 import { language, t } from '../../state/language.ts';
 import { useQuery } from '../../state/use-query.ts';
+import { Standing } from './standing.tsx';
 
 interface Props {
   booking: Answer<'trace'>['bookings'][number];
@@ -21,43 +21,19 @@ interface Props {
 
 const STATE_TONES = { open: 'waiting', completed: 'good', canceled: 'neutral', noshow: 'neutral' } as const;
 
-/** Whether the sinks know of the booking as it stands, which its newest event tells. */
-function Standing({ newest }: { newest: TracedEvent }) {
-  const sinksThatAre = (state: string) =>
-    newest.sinks
-      .filter((sink) => sink.state === state)
-      .map(({ sink }) => sink)
-      .join(', ');
-  const [dead, waiting, delivered] = ['dead', 'waiting', 'delivered'].map(sinksThatAre);
-  const tone = dead ? 'bad' : delivered && !waiting ? 'good' : 'warning';
-  return (
-    <Notice tone={tone}>
-      <p>
-        {dead && (
-          <strong>
-            {t(`Der neueste Stand wurde von ${dead} abgelehnt. `, `The latest state was refused by ${dead}. `)}
-          </strong>
-        )}
-        {waiting && (
-          <strong>
-            {t(`Die Zustellung an ${waiting} steht noch aus. `, `Delivery to ${waiting} is still waiting. `)}
-          </strong>
-        )}
-        {delivered && t(`Den neuesten Stand erhalten: ${delivered}.`, `The latest state has reached ${delivered}.`)}
-        {!dead &&
-          !waiting &&
-          !delivered &&
-          t('Der neueste Stand ging an kein Ziel.', 'The latest state went to no sink.')}
-      </p>
-    </Notice>
-  );
+/** The event, with the ride as the day's list has it now: the timetable may have changed since. */
+async function withPresentRide({ id }: { id?: string }) {
+  if (!id) return undefined;
+  const { event } = await api.event({ id });
+  const date = oneLine(valueAt(event.data, 'rideDate'));
+  const day = date ? await api.rides({ date, source: event.source }).catch(() => undefined) : undefined;
+  const listed = day?.lists[0]?.trips.flatMap(({ bookings }) => bookings).find((each) => each.id === event.subject);
+  return { ...event, ride: listed?.ride ?? event.ride };
 }
-
-const payloadOf = async ({ id }: { id?: string }) => (id ? (await api.event({ id })).event : undefined);
 
 export function BookingCard({ booking: { source, subject, state }, events }: Props) {
   const newest = events.toSorted((one, other) => (one.sequence ?? 0) - (other.sequence ?? 0)).at(-1);
-  const event = useQuery(payloadOf, { id: newest?.id }).data ?? { ride: newest?.ride, data: undefined };
+  const event = useQuery(withPresentRide, { id: newest?.id }).data ?? { ride: newest?.ride, data: undefined };
   const { when, what } = whenAndWhat(event, language.get());
   const field = (name: string): [string, string | undefined] => [
     fieldName(name, language.get()),

@@ -3,7 +3,7 @@ import { AdminButton } from '../../components/admin-button.tsx';
 import { Card } from '../../components/card.tsx';
 import { eventTitle, originText } from '../../components/event-cells.tsx';
 import { Notice } from '../../components/notice.tsx';
-import { flagLooks, State } from '../../components/states.tsx';
+import { flagsOf, State } from '../../components/states.tsx';
 import { Detail } from '../../components/texts.tsx';
 import { Time } from '../../components/time.tsx';
 import { openDialog } from '../../dialogs/dialog.tsx';
@@ -14,7 +14,7 @@ import { SinkVerdicts } from './sink-verdicts.tsx';
 import { Steps } from './steps.tsx';
 
 export function EventCard({ event }: { event: TracedEvent }) {
-  const { id, quarantined, flags } = event;
+  const { id, quarantined } = event;
   const sendAgain = t('Meldung erneut senden', 'Send event again');
   return (
     <Card
@@ -24,8 +24,8 @@ export function EventCard({ event }: { event: TracedEvent }) {
           <span class="muted">
             <Time at={event.receivedAt} /> · {originText(event)}
           </span>
-          {flags.map((flag) => (
-            <State key={flag} look={flagLooks()[flag]} />
+          {flagsOf(event).map((look) => (
+            <State key={look[1]} look={look} />
           ))}
         </>
       }

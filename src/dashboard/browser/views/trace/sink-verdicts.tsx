@@ -34,7 +34,8 @@ const GERMAN: Record<Why['code'], string> = {
 };
 
 function whyText({ code, text, routes }: Why): string {
-  const sentence = t(GERMAN[code], text.charAt(0).toUpperCase() + text.slice(1).replaceAll('`', ''));
+  const english = text.replace('`when` or `during`', 'condition');
+  const sentence = t(GERMAN[code], english.charAt(0).toUpperCase() + english.slice(1));
   return `${sentence}${routes?.length ? ` (${routes.join(', ')})` : ''}.`;
 }
 
