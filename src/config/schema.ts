@@ -4,7 +4,7 @@ import { alarmSettings } from '../alarms/settings.ts';
 import { outboundSettings } from '../outbound/outbound.ts';
 import { redisSettings } from '../redis/settings.ts';
 import { routeSettings } from '../routing/route-settings.ts';
-import { duration, httpUrl, name, oneOrMany, secret } from '../settings/values.ts';
+import { duration, httpUrl, name, oneOrMany, secret, trimmedText } from '../settings/values.ts';
 import { sinkSettings } from '../sinks/registry.ts';
 import { sourceSettings } from '../sources/registry.ts';
 
@@ -17,12 +17,10 @@ const address = z.union([z.string(), z.int()], { error: ADDRESS_ERROR }).transfo
   return { host: ipv6 ?? host ?? '127.0.0.1', port: Number(port) };
 });
 
-const path = z.string().trim().min(1, 'must not be empty');
-
 const tls = z
   .strictObject({
-    cert: path.describe('A PEM file with the certificate and its chain.'),
-    key: path.describe('A PEM file with the private key.'),
+    cert: trimmedText.describe('A PEM file with the certificate and its chain.'),
+    key: trimmedText.describe('A PEM file with the private key.'),
   })
   .optional()
   .describe('Serve HTTPS, where no proxy in front does.');
@@ -40,8 +38,8 @@ export const configSchema = z.strictObject({
     .describe('Where webhooks, feeds and health checks listen. A port alone means 127.0.0.1; port 0 picks a free one.'),
   tls,
   admin: admin.prefault({}).describe('The admin listener.'),
-  dataDir: path.default('./data').describe("The folder for Weiche's own files."),
-  redis: redisSettings.optional().describe(redisSettings.description ?? 'Left out: Weiche runs its own, in `dataDir`.'),
+  dataDir: trimmedText.default('./data').describe("The folder for Weiche's own files."),
+  redis: redisSettings.optional().describe('Left out: Weiche runs its own, in `dataDir`.'),
   retention: duration.prefault('30d').describe('How long events are kept, and their duplicates recognised.'),
   personalDataRetention: duration
     .optional()

@@ -14,7 +14,7 @@ import {
 import { isJsonObject, type JsonObject } from '../events/json.ts';
 import { type Finding, formatPath } from '../settings/finding.ts';
 import { suggestion } from '../settings/nearest.ts';
-import { ConfigError, fileError, type Problem } from './problem.ts';
+import { ConfigError, fileError, inFileOrder, type Problem } from './problem.ts';
 
 export interface YamlFile {
   /** Anchors and merge keys are resolved. */
@@ -136,7 +136,7 @@ export function parseYamlFile(file: string, text: string): YamlFile {
   const firstOfEachLine = fatal.filter(
     (problem, index) => fatal.findIndex(({ line }) => line === problem.line) === index,
   );
-  if (fatal.length > 0) throw new ConfigError(firstOfEachLine.sort((a, b) => a.line - b.line));
+  if (fatal.length > 0) throw new ConfigError(inFileOrder(firstOfEachLine));
 
   let value: unknown;
   try {

@@ -1,6 +1,7 @@
 import { UserError } from '../log/user-error.ts';
+import { CHECK_THE_WAY } from '../outbound/connection-failure.ts';
 import { errorCode } from '../outbound/error-code.ts';
-import { withinTime } from '../sinks/time-limit.ts';
+import { withinTime } from '../outbound/time-limit.ts';
 
 export interface Finding {
   /** Only `failed` fails the command. */
@@ -24,7 +25,7 @@ export const ok = finding('ok');
 export const warning = finding('warning');
 export const failed = finding('failed');
 
-const CHECK_THE_WAY = 'Check the address, the firewall, and whether outbound.proxy is needed.';
+export const CHECK_THE_DISK = 'Check the disk or network mount.';
 
 /** Never rejects. The text of an unexpected error is left out, as it may quote a secret. */
 export async function runCheck({ name, run, ifSilent = CHECK_THE_WAY }: Check, limitMs: number): Promise<Result[]> {

@@ -9,7 +9,7 @@ import { TRIAL_SECRET_PREFIX } from '../settings/trial-secret.ts';
 import { checkWritable } from '../sinks/file.ts';
 import { SENDERS, type SourceSettings } from '../sources/registry.ts';
 import { readCertificate } from '../wiring/listener.ts';
-import { type Check, failed, ok, warning } from './check.ts';
+import { CHECK_THE_DISK, type Check, failed, ok, warning } from './check.ts';
 
 const MB = 1024 ** 2;
 const LEAST_FREE_BYTES = 100 * MB;
@@ -17,7 +17,6 @@ const LITTLE_FREE_BYTES = 1024 * MB;
 const RENEW_WITHIN_MS = 14 * 86_400_000;
 /** The type that Linux gives a file system in memory. */
 const TMPFS = 0x01021994;
-const CHECK_THE_DISK = 'Check the disk or network mount.';
 
 export function configurationCheck({ file, baseDir, warnings }: Config): Check {
   return {

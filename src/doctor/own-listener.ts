@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { isIPv6 } from 'node:net';
 import { Agent } from 'undici';
+import { hostAndPort } from '../outbound/address.ts';
 import type { ListenerSettings } from '../wiring/listener.ts';
 
 const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
@@ -8,7 +8,7 @@ const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::
 /** How this machine reaches its own gateway. */
 export async function ownListener({ listen, tls }: ListenerSettings): Promise<{ url: string; dispatcher: Agent }> {
   const host = LOOPBACK_FOR[listen.host] ?? listen.host;
-  const url = `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${listen.port}`;
+  const url = `${tls ? 'https' : 'http'}://${hostAndPort({ ...listen, host })}`;
   if (!tls) return { url, dispatcher: new Agent() };
   // The certificate bears the public name, not this address, so that one certificate alone is trusted.
   const pinned = { ca: await readFile(tls.cert), allowPartialTrustChain: true, checkServerIdentity: () => undefined };

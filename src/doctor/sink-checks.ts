@@ -5,7 +5,7 @@ import { isRolledBack, publishedVersion } from '../gtfs/feed-state.ts';
 import { loadRideIndex } from '../gtfs/ride-index.ts';
 import { openSink, type SinkSettings } from '../sinks/registry.ts';
 import type { SinkContext } from '../sinks/sink.ts';
-import { type Check, failed, ok, warning } from './check.ts';
+import { CHECK_THE_DISK, type Check, failed, ok, warning } from './check.ts';
 
 const EXPIRES_SOON_DAYS = 14;
 
@@ -29,7 +29,7 @@ export function publishedFeedCheck({ sink, folder, path }: Feed): Check {
   const refresh = `\`weiche feed refresh ${sink}\``;
   return {
     name: `feed ${sink}`,
-    ifSilent: 'Check the disk or network mount.',
+    ifSilent: CHECK_THE_DISK,
     async *run() {
       const state = await folder.read();
       const [current, held] = [publishedVersion(state), state.held];

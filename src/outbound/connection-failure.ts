@@ -6,7 +6,7 @@ interface ConnectionFailure {
   advice: string;
 }
 
-const CHECK_THE_WAY = 'Check the address, the firewall, and whether outbound.proxy is needed.';
+export const CHECK_THE_WAY = 'Check the address, the firewall, and whether outbound.proxy is needed.';
 
 const KINDS: [code: RegExp, what: string, advice: string][] = [
   [/^(ENOTFOUND|EAI_)/, 'the host name was not found', CHECK_THE_WAY],

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { open, rm } from 'node:fs/promises';
 import type { Dispatcher } from 'undici';
 import { type Answer, type GetRequest, HttpError, httpGet, type Timeouts } from './http-get.ts';
+import { isTransient } from './retry-hints.ts';
 
 const TIMEOUTS: Timeouts = { headersMs: 60_000, idleMs: 60_000, totalMs: 30 * 60_000 };
 
@@ -45,10 +46,7 @@ export async function saveDownload(answer: Answer, options: DownloadOptions): Pr
   const { status } = answer;
   if (status === 304 && (options.validators?.etag || options.validators?.lastModified)) return { kind: 'unchanged' };
   if (status === 404) return { kind: 'missing' };
-  if (status !== 200) {
-    const transient = status >= 500 || status === 408 || status === 429;
-    throw new HttpError('status', `${answer.origin} answered HTTP ${status}`, transient);
-  }
+  if (status !== 200) throw new HttpError('status', `${answer.origin} answered HTTP ${status}`, isTransient(status));
   const hash = createHash('sha256');
   let bytes = 0;
   const file = await open(options.path, 'w');

@@ -1,8 +1,8 @@
 import { addAbortListener } from 'node:events';
-import { unescape as unescapeUrl } from 'node:querystring';
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
+import { loginHeader } from './address.ts';
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -108,9 +108,8 @@ function redirectTarget(from: URL, location: string | undefined): URL {
 }
 
 function privateHeaders(url: URL, headers: Record<string, string> = {}): Record<string, string> {
-  const login = (url.username || url.password) && Buffer.from(unescapeUrl(`${url.username}:${url.password}`));
   return {
-    ...(login && { authorization: `Basic ${login.toString('base64')}` }),
+    ...loginHeader(url),
     ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
   };
 }

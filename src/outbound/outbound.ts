@@ -6,17 +6,15 @@ import { httpUrl, oneOrMany } from '../settings/values.ts';
 import { trustedAuthorities } from './authorities.ts';
 import { chooseProxy, type ProxyRules, proxyRules } from './proxy-choice.ts';
 
-export const outboundSettings = z
-  .strictObject({
-    proxy: httpUrl
-      .optional()
-      .describe('The proxy, with `user:password@` if it asks for them. Default: HTTPS_PROXY and HTTP_PROXY.'),
-    noProxy: oneOrMany(z.string())
-      .optional()
-      .describe('Domains, addresses and networks that are reached without the proxy. Default: NO_PROXY.'),
-    ca: z.string().min(1).optional().describe('A file of certificate authorities to trust besides the public ones.'),
-  })
-  .describe('How every client reaches the outside.');
+export const outboundSettings = z.strictObject({
+  proxy: httpUrl
+    .optional()
+    .describe('The proxy, with `user:password@` if it asks for them. Default: HTTPS_PROXY and HTTP_PROXY.'),
+  noProxy: oneOrMany(z.string())
+    .optional()
+    .describe('Domains, addresses and networks that are reached without the proxy. Default: NO_PROXY.'),
+  ca: z.string().min(1).optional().describe('A file of certificate authorities to trust besides the public ones.'),
+});
 
 export type OutboundSettings = z.output<typeof outboundSettings>;
 

@@ -1,5 +1,6 @@
 import type { WeicheEvent } from '../events/event.ts';
 import { valueAt } from '../events/json.ts';
+import { localTime } from '../events/local-time.ts';
 import { Field } from './fields.ts';
 import { dateOfDay, dayOfDate, WEEKDAYS, wallClock, weekdayOf } from './wall-clock.ts';
 
@@ -25,12 +26,7 @@ function from(base: typeof startOf, derive: (value: number, event: WeicheEvent) 
   };
 }
 
-const twoDigits = (value: number) => String(Math.floor(value)).padStart(2, '0');
-
-function clockTime(start: number): string {
-  const { minute } = wallClock(start);
-  return `${twoDigits(minute / 60)}:${twoDigits(minute % 60)}`;
-}
+const clockTime = (start: number) => localTime(start).toFormat('HH:mm');
 
 // Spans count from `receivedAt`, not from now, so that one event always gives one verdict.
 

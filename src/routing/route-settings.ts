@@ -1,19 +1,18 @@
 import { z } from 'zod';
-import { flag, oneOrMany } from '../settings/values.ts';
+import { flag, oneOrMany, trimmedText } from '../settings/values.ts';
 import { duringSettings } from './during.ts';
 
-const word = z.string().trim().min(1, 'must not be empty');
-const words = oneOrMany(word).refine((list) => list.length > 0, 'must name at least one');
+const words = oneOrMany(trimmedText).refine((list) => list.length > 0, 'must name at least one');
 
 export const routeSettings = z.strictObject({
-  name: word.max(100).describe('Stands in logs and traces, and keys the bookings that the route follows.'),
+  name: trimmedText.max(100).describe('Stands in logs and traces, and keys the bookings that the route follows.'),
   from: words.optional().describe('The sources. Left out: every source.'),
   events: words
     .optional()
     .describe(
       "Event types; `*` stands for any text. Left out: all but Weiche's own events about feeds, lists and alarms.",
     ),
-  when: word.optional().describe('A condition in CEL, over `data`, `event` and `ride`.'),
+  when: trimmedText.optional().describe('A condition in CEL, over `data`, `event` and `ride`.'),
   during: duringSettings
     .optional()
     .describe('One or several windows, in Europe/Berlin, in which the event must arrive.'),

@@ -30,10 +30,14 @@ export const wholeNumber = z.union([z.int().nonnegative(), z.string().regex(/^\d
   error: 'expected a whole number',
 });
 
+export const positiveNumber = wholeNumber.refine((count) => count > 0, 'must be at least 1');
+
 export const flag = z.union([z.boolean(), z.stringbool()], { error: 'expected true or false' });
 
+export const trimmedText = z.string().trim().min(1, 'must not be empty');
+
 /** Pasted secrets often carry a stray space or line break, which no sender's secret contains. */
-export const secret = z.string().trim().min(1, 'must not be empty');
+export const secret = trimmedText;
 
 export const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// address' });
 

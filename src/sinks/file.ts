@@ -2,10 +2,10 @@ import { access, constants, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { errorCode } from '../outbound/error-code.ts';
+import { withinTime } from '../outbound/time-limit.ts';
 import { appendLines, NotARegularFile } from './append-lines.ts';
 import { eventJson } from './event-json.ts';
 import { everySink, type Outcome, type Sink, type SinkKind } from './sink.ts';
-import { withinTime } from './time-limit.ts';
 
 const settings = z.strictObject({
   type: z.literal('file').describe('A file of JSON Lines.'),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { WeicheEvent } from '../events/event.ts';
 import type { Logger } from '../log/logger.ts';
 import type { Outbound } from '../outbound/outbound.ts';
-import { duration, wholeNumber } from '../settings/values.ts';
+import { duration, positiveNumber } from '../settings/values.ts';
 
 /** One event on its way to one sink. Personal data has been left out already, unless the sink asks for it. */
 export interface Delivery {
@@ -88,7 +88,7 @@ export interface SinkKind<Settings extends z.ZodObject> {
 
 export const rateLimit = z
   .strictObject({
-    max: wholeNumber.refine((max) => max > 0, 'must be at least 1').describe('The most deliveries in one period.'),
+    max: positiveNumber.describe('The most deliveries in one period.'),
     per: duration.describe('The period.'),
   })
   .describe('Deliveries beyond this rate wait.');

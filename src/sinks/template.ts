@@ -3,6 +3,7 @@ import type { Liquid } from 'liquidjs';
 import { z } from 'zod';
 import type { WeicheEvent } from '../events/event.ts';
 import { TIME_ZONE } from '../events/local-time.ts';
+import { escapeHtml } from './escape-html.ts';
 
 /** What a template makes, which decides how the values in it are escaped. `json` escapes for the inside of a string. */
 export type TemplateOutput = 'html' | 'json' | 'form' | 'header' | 'text';
@@ -13,7 +14,6 @@ const VARIABLES = ['event', 'data', 'ride'];
 const FILE_TAGS = ['include', 'render', 'layout', 'block'];
 const LIMITS = { parseLimit: 200_000, renderLimit: 2000, memoryLimit: 20_000_000 };
 
-const escapeHtml = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 const escapeForm = (text: string) => new URLSearchParams({ '': text }).toString().slice(1);
 
 const ESCAPES: Record<TemplateOutput, (text: string) => string> = {

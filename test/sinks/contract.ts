@@ -16,7 +16,7 @@ export interface SinkFixture {
   received(): Promise<{ booking: string; boardingStop: string }[]>;
   becomeUnreachable(): Promise<void>;
   comeBack(): Promise<void>;
-  /** Makes the destination turn messages down with these words. Left out where it has no words of its own. */
+  /** Makes the destination turn messages down with these words. For a destination that `replies`. */
   rejectWith?(words: string): void | Promise<void>;
 }
 
@@ -50,7 +50,7 @@ export function mistakesIn(settings: unknown): string {
 export const statuses = (outcomes: Outcome[]) => outcomes.map((outcome) => outcome.status);
 
 /** What every sink promises, whatever it talks to. */
-export function sinkContract(kind: string, createFixture: () => Promise<SinkFixture>) {
+export function sinkContract(kind: string, createFixture: () => Promise<SinkFixture>, { replies = true } = {}) {
   async function setUp() {
     const fixture = await createFixture();
     const sink = await openTestSink(fixture.settings);
@@ -121,9 +121,10 @@ export function sinkContract(kind: string, createFixture: () => Promise<SinkFixt
       expect(await fixture.received()).toEqual([]);
     });
 
-    test("a reason holds neither a secret nor the other side's words", async ({ skip }) => {
+    if (!replies) return;
+
+    test("a reason holds neither a secret nor the other side's words", async () => {
       const { fixture, sink, expectNoSecretIn } = await setUp();
-      if (!fixture.rejectWith) return skip('the destination has no words of its own');
       await fixture.rejectWith('no ride for Erika Mustermann');
       const [outcome] = await deliver(sink, aDelivery());
       expect(outcome).toMatchObject({

@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -16,22 +16,26 @@ async function setUp() {
   return { sink, path: join(baseDir, 'new/folder/events.jsonl') };
 }
 
-sinkContract('file', async () => {
-  const { path } = await setUp();
-  return {
-    settings: { type: 'file', path },
-    secrets: [],
-    received: async () => asReceived(eventsIn(path)),
-    async becomeUnreachable() {
-      fs.renameSync(path, `${path}.away`);
-      fs.mkdirSync(path);
-    },
-    async comeBack() {
-      fs.rmdirSync(path);
-      fs.renameSync(`${path}.away`, path);
-    },
-  };
-});
+sinkContract(
+  'file',
+  async () => {
+    const { path } = await setUp();
+    return {
+      settings: { type: 'file', path },
+      secrets: [],
+      received: async () => asReceived(eventsIn(path)),
+      async becomeUnreachable() {
+        fs.renameSync(path, `${path}.away`);
+        fs.mkdirSync(path);
+      },
+      async comeBack() {
+        fs.rmdirSync(path);
+        fs.renameSync(`${path}.away`, path);
+      },
+    };
+  },
+  { replies: false },
+);
 
 test('a full batch lands in order, in a private file that the probe did not create', async () => {
   const { sink, path } = await setUp();
@@ -78,16 +82,18 @@ test('a torn last line does not spoil the next', async () => {
   expect(linesOf(path)).toEqual([JSON.stringify(before.event), '{"id":"evt_', JSON.stringify(after.event)]);
 });
 
-// A limit on this process's file sizes makes the kernel write half a batch and then fail, as a full disk does.
-test.skipIf(spawnSync('prlimit', ['--version']).error)('a batch that does not fit leaves nothing behind', async () => {
+// A limit on a process's file sizes makes the kernel write half a batch and then fail, as a full disk does.
+test('a batch that does not fit leaves nothing behind', async () => {
   const { sink, path } = await setUp();
-  const limitFileSize = (bytes: string) => execFileSync('prlimit', [`--pid=${process.pid}`, `--fsize=${bytes}:`]);
   const first = aDelivery();
-  const batch = [aDelivery(), aDelivery({ data: 'x'.repeat(200_000) })];
+  const batch = [aDelivery(), aDelivery()];
   await deliver(sink, first);
-  limitFileSize('100000');
-  const outcomes = await deliver(sink, ...batch).finally(() => limitFileSize('unlimited'));
-  expect(outcomes).toEqual(batch.map(() => ({ status: 'down', reason: 'cannot write the file (EFBIG)' })));
+  const script = `import { file } from './dist/sinks/file.js';
+    const sink = await file.open({ path: process.argv[1] }, { baseDir: '/' });
+    console.log(JSON.stringify(await sink.send(['{}', 'x'.repeat(200_000)])));`;
+  const node = [process.execPath, '--input-type=module', '--eval', script, path];
+  const outcomes = JSON.parse(execFileSync('sh', ['-c', 'ulimit -f 100 && exec "$@"', 'sh', ...node]).toString());
+  expect(outcomes).toEqual(Array(2).fill({ status: 'down', reason: 'cannot write the file (EFBIG)' }));
   expect(statuses(await deliver(sink, ...batch))).toEqual(['delivered', 'delivered']);
   expect(eventsIn(path)).toEqual([first, ...batch].map(({ event }) => event));
 });

@@ -1,11 +1,12 @@
 import type { NodemailerError } from 'nodemailer';
+import { hostAndPort } from '../../outbound/address.ts';
 import { joined } from '../../wording/values.ts';
 import type { Outcome, Sink, SinkContext } from '../sink.ts';
 import { AccessTokens } from './access-tokens.ts';
 import { type Mail, mailComposer } from './compose.ts';
 import type { EmailSettings } from './settings.ts';
 import { remedy, replyCode, smtpFailure } from './smtp-failure.ts';
-import { MOST_CONNECTIONS, openTransport, serverAddress } from './transport.ts';
+import { MOST_CONNECTIONS, openTransport } from './transport.ts';
 
 const SEND_TIMEOUT_MS = 45_000;
 
@@ -87,7 +88,7 @@ export function openEmailSink(settings: EmailSettings, context: SinkContext): Si
       ),
     send: (mails) => Promise.all(mails.map(sendOne)),
     async probe() {
-      const server = serverAddress(smtp);
+      const server = hostAndPort(smtp);
       try {
         await transport.verify();
         const how = `${smtp.tls === 'none' ? 'without' : 'with'} TLS${smtp.user ? ' and a login' : ''}`;

@@ -1,4 +1,5 @@
 import type { Language } from '../../wording/language.ts';
+import { escapeHtml } from '../escape-html.ts';
 import {
   type Fact,
   isKnown,
@@ -20,7 +21,7 @@ function sourceOf(part: Part): string {
   if (part instanceof Markup) return part.source;
   if (Array.isArray(part)) return part.map(sourceOf).join('');
   if (part === false || part === undefined) return '';
-  return String(part).replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escapeHtml(String(part));
 }
 
 /** Whatever is put into it is text, unless it was made by `html` too. */

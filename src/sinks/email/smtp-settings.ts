@@ -1,10 +1,9 @@
 import { z } from 'zod';
+import { isLoopback } from '../../outbound/address.ts';
 import { flag, httpUrl, secret, wholeNumber } from '../../settings/values.ts';
 
 const SUBMISSION_PORT = 587;
 const IMPLICIT_TLS_PORT = 465;
-
-const isLoopback = (host: string) => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(host);
 
 export const isMicrosoft365 = (host: string) => /\.(office365|outlook)\.com\.?$/i.test(host);
 

@@ -1,16 +1,12 @@
-import { isIPv6 } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { createTransport, type SMTPTransportOptions } from 'nodemailer';
+import { hostAndPort } from '../../outbound/address.ts';
 import type { Outbound } from '../../outbound/outbound.ts';
 import type { AccessTokens } from './access-tokens.ts';
 import type { SmtpSettings } from './smtp-settings.ts';
 
 /** As many as Microsoft 365 allows. */
 export const MOST_CONNECTIONS = 3;
-
-export function serverAddress({ host, port }: SmtpSettings): string {
-  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-}
 
 function login({ user, password }: SmtpSettings, tokens: AccessTokens | undefined): SMTPTransportOptions['auth'] {
   if (!tokens) return user === undefined ? undefined : { user, pass: password };
@@ -33,7 +29,7 @@ export function openTransport(smtp: SmtpSettings, outbound: Outbound, tokens: Ac
     // A local relay often offers STARTTLS with a certificate that nobody trusts.
     ignoreTLS: smtp.tls === 'none',
     tls: outbound.ca && { secureContext: createSecureContext({ ca: outbound.ca }) },
-    proxy: smtp.proxy ? outbound.proxyFor(`smtp://${serverAddress(smtp)}`) : undefined,
+    proxy: smtp.proxy ? outbound.proxyFor(`smtp://${hostAndPort(smtp)}`) : undefined,
     auth: login(smtp, tokens),
     pool: true,
     maxConnections: MOST_CONNECTIONS,

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { loginHeader } from '../../outbound/address.ts';
 import type { HttpSettings } from './settings.ts';
 
 /** What all requests of one sink share. */
@@ -17,10 +18,8 @@ const SHORTEST_SECRET = 8;
 export function endpointOf(settings: HttpSettings): Endpoint {
   const url = new URL(settings.url);
   const password = percentDecode(url.password);
-  const own = new Map(Object.entries(settings.headers).map(([name, value]) => [name.toLowerCase(), value]));
-  if ((url.username || password) && !own.has('authorization')) {
-    own.set('authorization', `Basic ${Buffer.from(`${percentDecode(url.username)}:${password}`).toString('base64')}`);
-  }
+  const written = Object.entries({ ...loginHeader(url), ...settings.headers });
+  const own = new Map(written.map(([name, value]) => [name.toLowerCase(), value]));
   const headers: Endpoint['headers'] = { 'content-type': 'application/json', 'user-agent': 'Weiche' };
   // undici writes headers as Latin-1, so this puts UTF-8 on the wire.
   for (const [name, value] of own) headers[name] = Buffer.from(value).toString('latin1');

@@ -1,10 +1,10 @@
 import type { WeicheEvent } from '../../events/event.ts';
 import { connectionFailure } from '../../outbound/connection-failure.ts';
 import { exchange, tryConnecting } from '../../outbound/exchange.ts';
+import { withinTime } from '../../outbound/time-limit.ts';
 import { eventJson } from '../event-json.ts';
 import type { Outcome, Sink, SinkContext, SinkKind } from '../sink.ts';
 import { compileTemplate } from '../template.ts';
-import { withinTime } from '../time-limit.ts';
 import { endpointOf } from './endpoint.ts';
 import { outcomeOfError, outcomeOfReply } from './outcome.ts';
 import { bodyOutput, type HttpSettings, httpSettings, isJson } from './settings.ts';

@@ -1,6 +1,7 @@
 import { valueAt } from '../../events/json.ts';
 import { UserError } from '../../log/user-error.ts';
 import type { Answer } from '../../outbound/http-get.ts';
+import { isTransient, retryAfterMs } from '../../outbound/retry-hints.ts';
 import { constantOrHidden } from './api-items.ts';
 
 /** The message says what to do, and holds neither the key nor the server's own words. */
@@ -31,11 +32,6 @@ export interface Endpoint {
   setting: string;
   /** Query parameters that are assumptions, each with its setting. */
   parameters?: Record<string, string>;
-}
-
-function retryAfterMs(header = ''): number | undefined {
-  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return ms > 0 ? ms : undefined;
 }
 
 /** RufBusle's message names the field but may quote values too, so it is only searched for names that we sent. */
@@ -79,8 +75,7 @@ export function refusal(answer: Answer, body: unknown, endpoint: Endpoint): ApiE
   const { status } = answer;
   const given = valueAt(body, 'error', 'code');
   const code = typeof given === 'string' && /^[A-Z_]{1,40}$/.test(given) ? given : `HTTP_${status}`;
-  const transient = status >= 500 || status === 429 || status === 408;
-  return new ApiError(code, advice(answer, code, endpoint, valueAt(body, 'error', 'message')), transient, {
+  return new ApiError(code, advice(answer, code, endpoint, valueAt(body, 'error', 'message')), isTransient(status), {
     status,
     requestId: requestIdOf(answer, body),
     retryAfterMs: retryAfterMs(answer.header('retry-after')),

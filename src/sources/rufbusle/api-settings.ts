@@ -1,20 +1,17 @@
 import { z } from 'zod';
-import { duration, httpUrl, secret, wholeNumber } from '../../settings/values.ts';
+import { isLoopback } from '../../outbound/address.ts';
+import { duration, httpUrl, positiveNumber, secret } from '../../settings/values.ts';
 import { assumptions } from './assumptions.ts';
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Yields the address without `/api/v1` and without a trailing slash. */
 const baseUrl = httpUrl
   .transform((text) => new URL(text))
-  .refine((url) => url.protocol === 'https:' || LOOPBACK.test(url.hostname), 'must be https://, or the key is exposed')
+  .refine((url) => url.protocol === 'https:' || isLoopback(url.hostname), 'must be https://, or the key is exposed')
   .refine((url) => !(url.username || url.password || url.search), 'must hold no login and no query; use `key`')
   .transform((url) => url.origin + url.pathname.replace(/(\/api\/v1)?\/*$/i, ''));
 
-const count = wholeNumber.refine((value) => value > 0, 'must be more than zero');
-
 const rateLimit = z.strictObject({
-  burst: count.default(120).describe('How many requests RufBusle allows in quick succession.'),
+  burst: positiveNumber.default(120).describe('How many requests RufBusle allows in quick succession.'),
   perSecond: z
     .union([z.number(), z.string().transform(Number)])
     .refine((value) => Number.isFinite(value) && value > 0, 'expected a number above zero')
@@ -28,7 +25,7 @@ export const apiSettings = z.strictObject({
     .regex(/^[\x20-\x7e]*$/, 'holds a line break or a character that no key has')
     .describe('The API key from the Stadt-Admin.'),
   timeout: duration.prefault('30s').describe('How long one page of a list may take.'),
-  maxPages: count.default(2500).describe('A list with more pages of 200 than this is given up as endless.'),
+  maxPages: positiveNumber.default(2500).describe('A list with more pages of 200 than this is given up as endless.'),
   rateLimit: rateLimit.prefault({}).describe('The limit per key. Lower it if other programs use the same key.'),
   ...assumptions.shape,
 });

@@ -1,14 +1,13 @@
 import { z } from 'zod';
-import { flag, oneOrMany } from '../../settings/values.ts';
+import { flag, oneOrMany, trimmedText } from '../../settings/values.ts';
 import { rufbusleBooking } from './webhook.ts';
 
 // Everything that RufBusle's documentation leaves open and Weiche has to assume. Each is a setting under `api:`,
 // and check-assumptions.ts holds them against the live openapi.json.
 
 const path = z.string().regex(/^\/[^\s?#]*$/, 'expected a path such as /api/v1/bookings, without a query');
-const word = z.string().trim().min(1, 'must not be empty');
 const statuses = (meaning: string, ...usual: string[]) =>
-  oneOrMany(word).default(usual).describe(`The values of \`status\` that mean ${meaning}.`);
+  oneOrMany(trimmedText).default(usual).describe(`The values of \`status\` that mean ${meaning}.`);
 
 const auth = z
   .strictObject({
@@ -28,18 +27,18 @@ const auth = z
 
 const bookings = z.strictObject({
   path: path.default('/api/v1/bookings').describe('The list of bookings.'),
-  fromParameter: word.default('from').describe('The query parameter for the first `rideDate`, as YYYY-MM-DD.'),
-  toParameter: word.default('to').describe('The query parameter for the last `rideDate`, as YYYY-MM-DD.'),
+  fromParameter: trimmedText.default('from').describe('The query parameter for the first `rideDate`, as YYYY-MM-DD.'),
+  toParameter: trimmedText.default('to').describe('The query parameter for the last `rideDate`, as YYYY-MM-DD.'),
   toInclusive: flag.default(true).describe('Whether the list includes that last day.'),
   query: z
-    .record(word, z.union([z.string(), z.number(), z.boolean()]).transform(String))
+    .record(trimmedText, z.union([z.string(), z.number(), z.boolean()]).transform(String))
     .default({})
     .describe('Further query parameters, such as one that makes the list include canceled bookings.'),
   fields: z
-    .partialRecord(z.enum([...rufbusleBooking.keyof().options, 'createdAt']), word)
+    .partialRecord(z.enum([...rufbusleBooking.keyof().options, 'createdAt']), trimmedText)
     .default({})
     .describe("Where an item differs from a webhook's `data`: the API's name for a field, such as `tripId: trip.id`."),
-  extraFields: oneOrMany(word)
+  extraFields: oneOrMany(trimmedText)
     .default([])
     .describe("Fields to carry besides the webhook's. They are stored and reach every sink, so name no personal ones."),
   statuses: z
@@ -59,8 +58,8 @@ const bookings = z.strictObject({
 
 const stops = z.strictObject({
   path: path.default('/api/v1/stops').describe('The list of stops.'),
-  idField: word.default('id').describe("The field with a stop's id."),
-  nameField: word.default('name').describe("The field with a stop's name."),
+  idField: trimmedText.default('id').describe("The field with a stop's id."),
+  nameField: trimmedText.default('name').describe("The field with a stop's name."),
 });
 
 const feed = z.strictObject({
