@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { download } from '../src/outbound/download.ts';
 import { Outbound, type OutboundSettings } from '../src/outbound/outbound.ts';
 import { chooseProxy, proxyRules } from '../src/outbound/proxy-choice.ts';
 import { deliver, openTestSink } from './sinks/contract.ts';
@@ -109,6 +110,17 @@ describe('a client', () => {
     const stranger = await sinkFor(url, { proxy: proxy.url, ca: 'ca.pem' });
     expect(await deliver(stranger, aDelivery())).toEqual([{ status: 'down', reason: 'the proxy answered HTTP 407' }]);
     expect(receiver.requests).toHaveLength(1);
+  });
+
+  test.each(['http', 'https'])("names a proxy's refusal of a download over %s, and may try again", async (scheme) => {
+    const proxy = await started(startProxy('kreis:p@ss'));
+    const outbound = new Outbound({ proxy: proxy.url }, folder, {});
+    onTestFinished(() => outbound.close());
+    const from = { url: `${scheme}://feed.weiche.test/gtfs.zip`, dispatcher: await outbound.dispatcher() };
+    await expect(download(from, { path: join(folder, 'feed.zip'), maxBytes: 1 })).rejects.toMatchObject({
+      message: `${scheme}://feed.weiche.test could not be reached: the proxy answered HTTP 407`,
+      transient: true,
+    });
   });
 
   test('keeps its time limit while a handshake hangs', async () => {

@@ -1,6 +1,7 @@
 import { CONNECTION_LOST, errorCode } from './error-code.ts';
 
 interface ConnectionFailure {
+  code: string;
   /** Safe for logs: a kind of failure and its code. */
   reason: string;
   advice: string;
@@ -18,6 +19,7 @@ const KINDS: [code: RegExp, what: string, advice: string][] = [
   [/CERT|^UNABLE_TO_/, 'the certificate is not trusted', 'If a private authority issued it, name that in outbound.ca.'],
   [/^ERR_(SSL|TLS)|^EPROTO/, 'the TLS handshake failed', 'Check that this port speaks https.'],
   [/^UND_ERR_PRX/, 'the connection to the proxy failed', 'Check outbound.proxy.'],
+  [/^UND_ERR_INVALID_ARG/, 'a header is not allowed or holds a line break', 'Check the headers.'],
   [CONNECTION_LOST, 'the connection was lost', CHECK_THE_WAY],
 ];
 
@@ -29,9 +31,10 @@ export function connectionFailure(error: unknown): ConnectionFailure {
   const proxyStatus = error instanceof Error && PROXY_STATUS.exec(error.message)?.[1];
   if (proxyStatus) {
     const advice = 'Check the user and password in outbound.proxy, and that the proxy allows this address.';
-    return { reason: `the proxy answered HTTP ${proxyStatus}`, advice };
+    const code = `HTTP ${proxyStatus}`;
+    return { code, reason: `the proxy answered ${code}`, advice };
   }
   const code = errorCode(error);
   const [, what = 'the request failed', advice = CHECK_THE_WAY] = KINDS.find(([pattern]) => pattern.test(code)) ?? [];
-  return { reason: `${what} (${code})`, advice };
+  return { code, reason: `${what} (${code})`, advice };
 }

@@ -3,6 +3,7 @@ import { pipeline, type Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { loginHeader } from './address.ts';
+import { connectionFailure } from './connection-failure.ts';
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -58,13 +59,10 @@ export interface Answer {
 /** Only the code of an underlying error is passed on, since its text may quote the address or a header. */
 function transportError(error: unknown, origin: string, phase: 'network' | 'cut_short'): HttpError {
   if (error instanceof HttpError) return error;
-  const code = (error as NodeJS.ErrnoException).code ?? 'no error code';
+  const { code, reason } = connectionFailure(error);
   if (/TIMEOUT|TIMEDOUT/.test(code)) return new HttpError('timeout', `${origin} went silent (${code})`, true);
-  if (code === 'UND_ERR_INVALID_ARG') {
-    return new HttpError('network', `a header for ${origin} is not allowed or holds a line break`, false);
-  }
   const what = phase === 'network' ? `${origin} could not be reached` : `the answer of ${origin} was cut short`;
-  return new HttpError(phase, `${what} (${code})`, true);
+  return new HttpError(phase, `${what}: ${reason}`, code !== 'UND_ERR_INVALID_ARG');
 }
 
 function answerOf({ statusCode, headers, body }: Dispatcher.ResponseData, origin: string, foreign: boolean): Answer {
