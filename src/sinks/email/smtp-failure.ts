@@ -8,10 +8,17 @@ export type SmtpFailure = Failure & { status: 'retry' | 'refused' | 'down' };
 
 /**
  * Servers that judge the sender only after DATA, as Microsoft 365, Gmail and Amazon SES do, answer 5xx to every mail
- * until the account is mended. These are their codes and words for that: login, send-as, licence, quota, throttling.
+ * until the account is mended. These are their codes and words for that.
  */
-const ACCOUNT_CODE =
-  /^(53[0458]\b|\d+[ -]5\.(1\.[78]|1\.90|2\.2|2\.25\d|4\.5|7\.(8|26|57|60|64|139|23\d|5\d\d|7\d\d))\b)/;
+const ACCOUNT_STATUSES = [
+  /5\.1\.[78]/, // the sender's address is bad or blocked
+  /5\.(1\.90|2\.2|4\.5|7\.23\d)/, // a quota of the mailbox or the tenant
+  /5\.2\.25\d/, // send-as denied, or throttled after repeated errors
+  /5\.7\.(8|57|60|64|139)/, // login, send-as, connector
+  /5\.7\.2[3-8]/, // SPF, DKIM, reverse DNS, sending rate
+  /5\.7\.[567]\d\d/, // the sender, its IP address or its tenant is banned
+];
+const ACCOUNT_CODE = new RegExp(`^(53[0458]|\\d+[ -](${ACCOUNT_STATUSES.map(({ source }) => source).join('|')}))\\b`);
 const ACCOUNT_WORDS =
   /send ?as ?denied|to send as|quota|InvalidLicense|OutboundSpam|MailboxDisabled|AccountDisabled|not verified|verified sender|sender address rejected|sending (limit|paused|suspended)|rate limit|relay(ing)? (access )?denied/i;
 const SERVER_BUSY = /^(421\b|4\d\d[ -]4\.3\.[12]\b|4\d\d[ -]4\.4\.2\b|4\d\d[ -]4\.7\.500\b)/;
