@@ -8,6 +8,9 @@ const CAUSES: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'is not in UTF-8 (perhaps UTF-16 or Windows-1252); save it as UTF-8',
 };
 
+/** A word processor puts these around a word in place of plain quotes. */
+export const IN_TYPOGRAPHIC_QUOTES = /^[„“”‚‘’]\S*[“”‘’]$/;
+
 /** A small file's text, or the rest of a sentence that begins with the file's name. */
 export async function readText(file: string): Promise<{ text: string } | { cause: string }> {
   try {

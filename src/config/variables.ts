@@ -3,7 +3,7 @@ import { isJsonObject } from '../events/json.ts';
 import type { Finding, Path } from '../settings/finding.ts';
 import { nearest } from '../settings/nearest.ts';
 import type { Variables } from './environment.ts';
-import { readText } from './read-text.ts';
+import { IN_TYPOGRAPHIC_QUOTES, readText } from './read-text.ts';
 
 const SHORTEST_SECRET = 6;
 const PLACEHOLDER = /(\$\$\{|\$\{[^}]*\}?)/;
@@ -42,6 +42,8 @@ async function lookUp(placeholder: string, path: Path, { variables, baseDir }: C
   if (!name)
     return { mistake: '"${" must start ${VAR}, ${VAR:-default} or ${file:PATH}; write "$${" for the text itself' };
   const given = variables[name]?.trim();
+  if (given && IN_TYPOGRAPHIC_QUOTES.test(given))
+    return { mistake: `the typographic quotes around ${name}'s value would be part of it; use plain ones` };
   const value = given || (fallback ?? given);
   return value === undefined ? { mistake: unsetMessage(name, path, variables) } : { value };
 }

@@ -15,6 +15,7 @@ import { isJsonObject, type JsonObject } from '../events/json.ts';
 import { type Finding, formatPath } from '../settings/finding.ts';
 import { suggestion } from '../settings/nearest.ts';
 import { ConfigError, fileError, inFileOrder, type Problem } from './problem.ts';
+import { IN_TYPOGRAPHIC_QUOTES } from './read-text.ts';
 
 export interface YamlFile {
   /** Anchors and merge keys are resolved. */
@@ -104,7 +105,7 @@ export function parseYamlFile(file: string, text: string): YamlFile {
     Value(_key, node) {
       if (node.anchor) anchors.push(node.anchor);
       if (isScalar(node) && typeof node.value === 'string') node.value = unmask(node.value);
-      if (isScalar(node) && node.type === 'PLAIN' && /^[„“”‚‘’]\S*[“”‘’]$/.test(String(node.value)))
+      if (isScalar(node) && node.type === 'PLAIN' && IN_TYPOGRAPHIC_QUOTES.test(String(node.value)))
         problems.push(at(startOf(node), 'these typographic quotes would be part of the value; use plain ones'));
       // 0123 or 1e5 may be a password or a name, which must keep its spelling.
       if (isScalar(node) && typeof node.value === 'number' && String(node.value) !== node.source)

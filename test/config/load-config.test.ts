@@ -126,6 +126,12 @@ describe('files as people save them', () => {
     ['#'.repeat(2 ** 20 + 1), /larger than 1 MiB/],
   ])('names the cause (%#)', async (content, cause) => expect((await errorsOf(content))[0]).toMatch(cause));
 
+  test('typographic quotes in .env are named, without the secret', async () => {
+    expect(await errorsOf(withSecret('${S}'), { '.env': 'S=„whsec_abc“' })).toEqual([
+      "4: sources.m.secret: the typographic quotes around S's value would be part of it; use plain ones",
+    ]);
+  });
+
   test('a .env in UTF-16 is named', async () => {
     const files = { '.env': Buffer.from('\uFEFFS=1', 'utf16le') };
     await expect(load(clean, files)).rejects.toThrow(/\.env:1:1: .*UTF-16/);
