@@ -1,6 +1,7 @@
 import type { EventKind } from '../routing/event-kinds.ts';
 import type { Route } from '../routing/route.ts';
 import type { Path, Report } from '../settings/finding.ts';
+import { isBase64Secret } from '../sinks/http/signature.ts';
 import type { Outline } from './outline.ts';
 import type { Settings } from './schema.ts';
 
@@ -66,6 +67,13 @@ function warnOfListsAstray({ sources }: Settings, rules: readonly Rule[], warn: 
   }
 }
 
+function warnOfRawKeys({ sinks }: Settings, warn: Warn): void {
+  for (const [name, sink] of Object.entries(sinks)) {
+    if (sink.type === 'http' && sink.secret && !sink.secret.every(isBase64Secret))
+      warn(['sinks', name, 'secret'], 'it is not base64, so the receiver must use it as a raw key (format: "raw")');
+  }
+}
+
 /** What is allowed, but seldom meant. `routes` are the outline's, compiled. */
 export function warnOfGaps(
   settings: Settings,
@@ -95,4 +103,5 @@ export function warnOfGaps(
   warnOfPreempted(rules, kinds, warn);
   warnOfUnheardAlarms(settings, routes, kinds, warn);
   warnOfListsAstray(settings, rules, warn);
+  warnOfRawKeys(settings, warn);
 }

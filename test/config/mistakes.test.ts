@@ -138,6 +138,10 @@ describe('warnings', () => {
     [`${route('')}\n  - { name: rest, otherwise: true, to: archive }`, [/^9: .*never applies.*"r"/]],
     [`${route('events: booking.*')}\n  - { name: rest, otherwise: true, to: archive }`, []],
     [`${route('during: { weekdays: sat }')}\n  - { name: rest, otherwise: true, to: archive }`, []],
+    [
+      route('events: "*"').replace('file, path: d.jsonl', 'http, url: "https://crm.example", secret: my-secret'),
+      [/^6: sinks.dispatch.secret: .*raw key/],
+    ],
     [route('').replace('s2', '"${UNSET:-}"'), [/^3: .*no secret/]],
     [`${route('')}\n  - { name: list, events: rides.listed, to: archive }`, [/^9: .*has a "rideList"/]],
     [

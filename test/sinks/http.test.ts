@@ -38,6 +38,15 @@ describe('the request', () => {
     expect(headers).toMatchObject({ 'webhook-id': 'evt_1-replay', 'content-type': 'application/json' });
   });
 
+  test('a secret that is not base64 is a raw key', async () => {
+    const secret = 'correct horse battery staple';
+    const { receiver, sink } = await setUp({ secret });
+    const delivery = aDelivery();
+    await deliver(sink, delivery);
+    const { body, headers } = receiver.requests[0] as any;
+    expect(new Webhook(secret, { format: 'raw' }).verify(body, headers)).toEqual(delivery.event);
+  });
+
   test('it has the method, the headers and the login that were set', async () => {
     const { receiver } = await setUp();
     const url = `http://m%C3%BCller:p%40ss@127.0.0.1:${receiver.port}/hook?a=1`;
@@ -125,7 +134,7 @@ describe('the answer', () => {
 });
 
 test.each([
-  [{ secret: 'correct horse battery staple' }, 'is base64'],
+  [{ secret: 'whsec_not base64' }, 'is base64'],
   [{ secret: [SECRET, 'whsec_'] }, 'is base64'],
   [{ headers: { 'Webhook-Id': 'x' } }, 'sets this header itself'],
   [{ headers: { 'X Token': 'x' } }, 'no spaces'],

@@ -26,7 +26,9 @@ const fields = z.strictObject({
   method: z.enum(['POST', 'PUT', 'PATCH']).default('POST').describe('The method of each request.'),
   secret: oneOrMany(signingSecret)
     .optional()
-    .describe('Signs as Standard Webhooks specifies: base64, with or without `whsec_`. Several while rotating.'),
+    .describe(
+      'Signs as Standard Webhooks specifies: base64, with or without `whsec_`; any other text is a raw key. Several while rotating.',
+    ),
   headers: headers.default({}).describe('Headers to add, such as `Authorization` or `Content-Type`.'),
   body: templateSource
     .optional()

@@ -2,16 +2,22 @@ import { createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { secret } from '../../settings/values.ts';
 
-const withoutPrefix = (text: string) => text.replace(/^whsec_/, '');
+const PREFIX = /^whsec_/;
 
-/** Receivers decode the secret, each in its own way if it is not base64, and would then refuse every delivery. */
+export function isBase64Secret(text: string): boolean {
+  const encoded = text.replace(PREFIX, '');
+  return encoded !== '' && z.base64().safeParse(encoded).success;
+}
+
+/** Receivers decode what follows the prefix, each in its own way if it is not base64, and would refuse every delivery. */
 export const signingSecret = secret.refine(
-  (text) => withoutPrefix(text) !== '' && z.base64().safeParse(withoutPrefix(text)).success,
-  'a Standard Webhooks secret is base64, with or without whsec_ before it. Make one with: openssl rand -base64 32',
+  (text) => isBase64Secret(text) || !PREFIX.test(text),
+  'what follows whsec_ in a Standard Webhooks secret is base64. Make one with: openssl rand -base64 32',
 );
 
+/** Any other text is the key itself, which the libraries call the raw format. */
 export function signingKey(text: string): Buffer {
-  return Buffer.from(withoutPrefix(text), 'base64');
+  return isBase64Secret(text) ? Buffer.from(text.replace(PREFIX, ''), 'base64') : Buffer.from(text);
 }
 
 /** The headers of Standard Webhooks, for this moment: a receiver refuses an old timestamp, so each attempt signs anew. */
