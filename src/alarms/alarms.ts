@@ -8,7 +8,7 @@ import { readCounters } from '../store/counters.ts';
 import type { MemoryBudget } from '../store/memory-budget.ts';
 import { liveNodes } from '../store/nodes.ts';
 import { readWatchStates, type WatchState } from '../store/watch-states.ts';
-import { callHeartbeat } from './heartbeat.ts';
+import { callHeartbeat, stopsHeartbeat } from './heartbeat.ts';
 import { advance } from './incidents.ts';
 import { type AlarmSettings, checkPauseMs } from './settings.ts';
 import { type Surveyed, survey } from './survey.ts';
@@ -107,7 +107,7 @@ export class Alarms implements Flow {
       liveNodes(store),
       readinessProbe(committer, budget)(),
     ]);
-    return open.length === 0 && !whyNotReady && nodes.some(({ roles }) => roles.includes('receiver'));
+    return !open.some(stopsHeartbeat) && !whyNotReady && nodes.some(({ roles }) => roles.includes('receiver'));
   }
 
   async #beat(): Promise<void> {

@@ -1,22 +1,19 @@
-import { unescape as percentDecode } from 'node:querystring';
-import { connectionFailure } from '../outbound/connection-failure.ts';
-import { exchange } from '../outbound/exchange.ts';
+import type { AlarmKind } from '../events/event-types.ts';
+import type { AlarmData } from '../events/gateway-data.ts';
+import { httpGet } from '../outbound/http-get.ts';
 import type { Outbound } from '../outbound/outbound.ts';
 
-const LIMITS = { timeoutMs: 10_000, maxReplyBytes: 4096 };
+const TIMEOUTS = { headersMs: 10_000, idleMs: 10_000, totalMs: 10_000 };
 
-/** Tells why the call failed, if it did, in words that never hold the address. */
-export async function callHeartbeat(address: string, outbound: Outbound): Promise<string | undefined> {
-  const { origin, pathname, search, username, password } = new URL(address);
-  const headers: Record<string, string> = { 'user-agent': 'Weiche' };
-  if (username || password) {
-    headers.authorization = `Basic ${Buffer.from(percentDecode(`${username}:${password}`)).toString('base64')}`;
-  }
-  try {
-    const request = { origin, path: pathname + search, method: 'GET', headers };
-    const { status } = await exchange(await outbound.dispatcher(), request, LIMITS);
-    return status < 300 ? undefined : `HTTP ${status}`;
-  } catch (error) {
-    return connectionFailure(error).reason;
-  }
+/** These can stand for months while all works as configured. A monitor that is red so long would miss a real death. */
+const NOTICES: readonly AlarmKind[] = ['api_deprecated', 'booking_unrouted'];
+
+export const stopsHeartbeat = ({ alarm }: AlarmData) => !NOTICES.includes(alarm);
+
+/** Tells why the call failed, if it did, in words that hold no more of the address than its origin. */
+export async function callHeartbeat(url: string, outbound: Outbound): Promise<string | undefined> {
+  const request = { url, dispatcher: await outbound.dispatcher(), timeouts: TIMEOUTS };
+  return httpGet(request, async ({ status }) => (status < 300 ? undefined : `HTTP ${status}`)).catch(
+    (error: Error) => error.message,
+  );
 }

@@ -10,13 +10,13 @@ export interface Timing {
 const instant = (time: number) => new Date(time).toISOString();
 
 async function suspect(state: WatchState, concern: Concern, fault: Fault, now: number): Promise<WatchState> {
-  const { since, patienceMs = 1, circumstance, investigate, ...details } = fault;
+  const { since, patienceMs = 1, investigate, ...details } = fault;
   const { suspectedAt = now } = state;
   const found = now - suspectedAt >= patienceMs && (investigate ? await investigate() : {});
   if (!found) return { ...state, suspectedAt };
   const { isEcho, ...findings } = found;
   const alarm = { ...concern, incident: randomUUID(), since: instant(since ?? suspectedAt), ...details, ...findings };
-  return { ...state, suspectedAt: undefined, circumstance, incident: { alarm, isEcho, isAnnounced: false } };
+  return { ...state, suspectedAt: undefined, incident: { alarm, isEcho, isAnnounced: false } };
 }
 
 function follow(incident: Incident, verdict: Verdict, { now, clearAfter }: Timing): Incident {

@@ -22,9 +22,6 @@ export const alarmSettings = z.strictObject({
     .refine((count) => count >= 1, 'must be at least 1')
     .default(3)
     .describe('How many must have failed by then.'),
-  signaturesRepeatAfter: duration
-    .prefault('24h')
-    .describe('The pause after failing signatures ended with no change of `secret`, as with forged requests.'),
   storeFullPercent: wholeNumber
     .refine((percent) => percent >= 1 && percent <= 89, 'must be from 1 to 89, since intake stops at 90')
     .default(85)

@@ -31,11 +31,11 @@ async function ofSources(scene: Scene, reconciler: Reconciler): Promise<Watch[]>
   const { store, settings } = scene;
   const [pings, deprecations] = await Promise.all([pingNotes(store).readAll(), deprecationNotes(store).readAll()]);
   const watches = Object.entries(settings.sources).map(async ([source, configured]) => {
-    const status = await reconciler.status(source);
+    const hasApi = 'api' in configured && configured.api;
     return [
       signatureWatch(scene, source, pings.get(source)),
-      ...(status ? reconciliationWatches(source, status) : []),
-      ...('api' in configured && configured.api ? [deprecationWatch(scene, source, deprecations.get(source))] : []),
+      ...(await reconciliationWatches(scene, reconciler, source)),
+      ...(hasApi ? [deprecationWatch(scene, source, deprecations.get(source))] : []),
     ];
   });
   return (await Promise.all(watches)).flat();

@@ -13,8 +13,6 @@ export interface Fault extends Details {
   since?: number;
   /** How long it must be seen. Left out: by two checks. */
   patienceMs?: number;
-  /** Kept beyond the incident, for the watch to compare. */
-  circumstance?: string;
   /** The costly part, run only before raising. Undefined: this fault deserves no alarm. */
   investigate?(): Promise<Findings | undefined>;
 }

@@ -23,8 +23,6 @@ export interface WatchState {
   lastClearedAt?: number;
   /** The watch's own, such as the count up to which it has reported. */
   mark?: number;
-  /** The `circumstance` of the last incident's fault. */
-  circumstance?: string;
 }
 
 export function readWatchStates(store: Store): Promise<Map<string, WatchState>> {

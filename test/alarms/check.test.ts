@@ -133,6 +133,16 @@ test('reports what reconciliation, the API and a feed have noted', async () => {
   await checkUntil(...raised, ...raised.map((kind) => `${kind}_cleared`));
 });
 
+test('a state that cannot be read is an alarm, and blinds no other watch', async () => {
+  const api = { url: 'https://rufbusle.example', key: 'k' };
+  const { store, checkUntil } = await open('unreadable', {
+    sources: { ...SOURCES, musterstadt: { ...SOURCES.musterstadt, api } },
+    alarms: { ...SILENT.alarms, sinkDownAfter: '1ms' },
+  });
+  await store.redis.hset(store.key('notes', STATE_TOPIC), 'musterstadt', 'no JSON');
+  await checkUntil('reconciliation_failing', 'source_silent');
+});
+
 test('a store that is nearly full is reported while it can still take the alarm', async () => {
   const { store, checkUntil, events } = await open('full', { redis: { url: redis.url, memory: '64MB' } });
   const used = Number(/used_memory:(\d+)/.exec(await redis.call('INFO', 'memory'))?.[1]);

@@ -126,16 +126,22 @@ test('counted things are one incident each, and a restart does not raise them ag
   expect(about(weiche, 'noisy').map(({ source }) => source)).toEqual(Array(4).fill('noisy'));
 });
 
-test('failing signatures end with a ping, and a stranger cannot raise them again', async () => {
+test('failing signatures end with a ping, and are raised again only after a pause', async () => {
   const body = JSON.stringify(bookbaseBody());
   await weiche.post('praxis', body, { 'BookBase-Signature': signature(body, 'another secret') });
   await expect.poll(() => told(weiche, 'praxis')).toEqual(['signatures_failing']);
   expect(about(weiche, 'praxis')[0].data.reason).toMatch(/secret differs/);
-  await weiche.post('praxis', { id: 'p', type: 'ping', createdAt: new Date().toISOString(), data: {} });
+  const ping = () => weiche.post('praxis', { id: 'p', type: 'ping', createdAt: new Date().toISOString(), data: {} });
+  await ping();
   await calm();
   expect((await weiche.post('praxis', body, { 'BookBase-Signature': 'nonsense' })).status).toBe(401);
+  await expect
+    .poll(() => told(weiche, 'praxis'))
+    .toEqual(['signatures_failing', 'signatures_failing_cleared', 'signatures_failing']);
+  const [, allClear, again] = about(weiche, 'praxis');
+  expect(Date.parse(again.data.since)).toBeGreaterThanOrEqual(Date.parse(allClear.data.clearedAt) + 1500);
+  await ping();
   await calm();
-  expect(told(weiche, 'praxis')).toEqual(['signatures_failing', 'signatures_failing_cleared']);
 });
 
 describe('alarms about alarms come to an end', () => {

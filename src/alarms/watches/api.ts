@@ -1,15 +1,32 @@
 import type { Feeds } from '../../feeds/feeds.ts';
 import { errorCode } from '../../outbound/error-code.ts';
-import type { ReconciliationStatus } from '../../reconcile/status.ts';
+import type { Reconciler } from '../../reconcile/reconciler.ts';
 import type { Fault, Watch } from '../watch.ts';
 import type { Scene } from './scene.ts';
 
+/** A state that cannot be read is a fault of its own, and must not blind every other watch. */
+function unreadable({ limits }: Scene, error: unknown): Fault {
+  return { patienceMs: limits.sinkDownAfter, reason: `its state cannot be read (${errorCode(error)})` };
+}
+
 /** Reconciliation has been patient already, so whatever it reports is a fault. */
-export function reconciliationWatches(source: string, { failing, webhooksMissing }: ReconciliationStatus): Watch[] {
-  return [
-    { concern: { alarm: 'reconciliation_failing', source }, judge: () => ({ fault: failing }) },
-    { concern: { alarm: 'webhooks_missing', source }, judge: () => ({ fault: webhooksMissing }) },
-  ];
+export async function reconciliationWatches(scene: Scene, reconciler: Reconciler, source: string): Promise<Watch[]> {
+  const failing = { alarm: 'reconciliation_failing', source } as const;
+  const missing = { alarm: 'webhooks_missing', source } as const;
+  try {
+    const status = await reconciler.status(source);
+    if (!status) return [];
+    return [
+      { concern: failing, judge: () => ({ fault: status.failing }) },
+      { concern: missing, judge: () => ({ fault: status.webhooksMissing }) },
+    ];
+  } catch (error) {
+    return [
+      { concern: failing, judge: () => ({ fault: unreadable(scene, error) }) },
+      // Not knowing is no all-clear.
+      { concern: missing, judge: ({ incident }) => ({ fault: incident && {} }) },
+    ];
+  }
 }
 
 export function deprecationWatch(
@@ -24,13 +41,12 @@ export function deprecationWatch(
   };
 }
 
-export async function feedFault({ limits, now }: Scene, feeds: Feeds, sink: string): Promise<Fault | undefined> {
+export async function feedFault(scene: Scene, feeds: Feeds, sink: string): Promise<Fault | undefined> {
   try {
     const { failing } = await feeds.status(sink);
-    if (!failing || now - failing.since < limits.feedFailingAfter) return undefined;
+    if (!failing || scene.now - failing.since < scene.limits.feedFailingAfter) return undefined;
     return { since: failing.since, reason: `the feed cannot be renewed: ${failing.reason}` };
   } catch (error) {
-    // One unreadable folder must not blind every other watch.
-    return { patienceMs: limits.feedFailingAfter, reason: `the feed's state cannot be read (${errorCode(error)})` };
+    return unreadable(scene, error);
   }
 }
