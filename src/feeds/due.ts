@@ -18,7 +18,7 @@ export function isFetchDue({ wish, lastFetch, fetch }: Recorded, state: FeedStat
   if (isWished && now >= Math.min(wish.dueAt, lastFetch.startedAt + LONGEST_GATHERING_MS)) return true;
   if (fetch) return now >= fetch.retryAt;
   // What the last fetch brought has vanished from the disk.
-  return !state.offer && lastFetch.report.result !== 'missing';
+  return !state.offer;
 }
 
 /** Once for each threshold and last day, however many versions end on that day. */

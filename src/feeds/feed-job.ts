@@ -16,6 +16,8 @@ import { upkeep } from './upkeep.ts';
 export type FeedErrand = { action: 'refresh' } | { action: 'accept' | 'rollback'; version: string };
 
 const URGENCY_CHECK_MS = 500;
+/** A 404 counts as a failure, or a wrong address would go unnoticed. But it does not mend itself in seconds. */
+const RETRY_MISSING_MS = 5 * 60_000;
 
 const LOGGED = {
   published: ['info', 'a new feed is published'],
@@ -88,7 +90,8 @@ export class FeedJob {
       const writer = await FolderWriter.open(this.feed);
       const { state, report } = await fetchFeed(writer, this.parts, options);
       if (state !== writer.state) await writer.save(state);
-      await this.#records.noteSuccess('fetch');
+      if (report.result === 'missing') await this.#records.noteFailure('fetch', report.detail, RETRY_MISSING_MS);
+      else await this.#records.noteSuccess('fetch');
       outcome = report;
     } catch (error) {
       options.signal.throwIfAborted();

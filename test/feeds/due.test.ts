@@ -18,6 +18,7 @@ const apart = (ms: number, length: number) => Array.from({ length }, (_, index) 
 
 test('updates are fetched at once, gathered in a burst, and not starved by a stream', () => {
   expect(fetchesFor([0])).toEqual([0]);
+  expect(fetchesFor([0, 3000, 6000])).toEqual([0, 4500, 7500]);
   expect(fetchesFor(apart(100, 100))).toEqual([0, 11_400]);
   expect(fetchesFor(apart(500, 100))).toEqual([0, 15_000, 30_000, 45_000, 51_000]);
 });

@@ -34,11 +34,12 @@ interface Options {
   source?: object;
   sinks?: object;
   routes?: object[];
+  alarms?: object;
   simulator?: SimulatorOptions;
 }
 
 /** A simulator, and a gateway in this process that `start` starts. `parts` are those of a command beside it. */
-export async function district({ source, sinks, routes, simulator }: Options = {}) {
+export async function district({ source, sinks, routes, alarms, simulator }: Options = {}) {
   const rufbusle = await Simulator.start({ rateLimit, ...simulator });
   const instance = `test${++instances}`;
   const api = { url: rufbusle.api.url, key: rufbusle.key, rateLimit };
@@ -49,6 +50,7 @@ export async function district({ source, sinks, routes, simulator }: Options = {
     sources: { [SOURCE]: { type: 'rufbusle', secret: SECRET, api, ...source } },
     sinks: { archive: ARCHIVE, ...sinks },
     routes: [{ name: 'all', events: 'booking.*', to: 'archive' }, ...(routes ?? [])],
+    alarms,
   });
   Object.assign(rufbusle.webhooks.settings, { url: `${weiche.url}/hooks/${SOURCE}`, secret: SECRET });
   const config = await loadConfig(join(weiche.dir, 'weiche.yaml'));
