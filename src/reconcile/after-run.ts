@@ -1,3 +1,4 @@
+import { backoffMs } from '../delivery/backoff.ts';
 import { ApiError } from '../sources/rufbusle/api-error.ts';
 import type { ReconcileSettings } from '../sources/rufbusle/schedule-settings.ts';
 import type { Run } from './run.ts';
@@ -7,14 +8,15 @@ import type { Failure, SourceState } from './state.ts';
 const RUNS_KEPT = 20;
 const MOST_DOUBTS = 5000;
 export const MOST_ABSENT_KEPT = 1000;
-const FIRST_RETRY_MS = 15_000;
+/** A run fails only after its request has had this many attempts, so its own pauses go on from there. */
+const ATTEMPTS_MADE = 4;
 /** A refused key is tried at every fourth interval. */
 const INTERVALS_WHILE_REFUSED = 4;
 
 function failureAfter({ report }: Run, error: Error, before: Failure | undefined, every: number): Failure {
   const count = (before?.count ?? 0) + 1;
   const needsAction = error instanceof ApiError && !error.transient;
-  const pauseMs = needsAction ? every * INTERVALS_WHILE_REFUSED : Math.min(every, FIRST_RETRY_MS * 2 ** (count - 1));
+  const pauseMs = needsAction ? every * INTERVALS_WHILE_REFUSED : backoffMs(ATTEMPTS_MADE + count, every);
   return {
     since: before?.since ?? report.startedAt,
     count,

@@ -1,10 +1,10 @@
 import type { FlowParts } from '../intake/flow.ts';
+import type { RedisAccess } from '../redis/open-redis.ts';
 import type { RideLookUps } from '../rides/look-ups.ts';
-import type { MemoryBudget } from '../store/memory-budget.ts';
 
 export interface ReconcileParts extends FlowParts {
   rides: RideLookUps;
-  budget: MemoryBudget;
+  redis: RedisAccess;
 }
 
 export function mailSinksOf({ settings }: ReconcileParts): string[] {

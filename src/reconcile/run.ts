@@ -13,6 +13,7 @@ import { type BacklogFacts, CLOCK_MARGIN_MS, withholdingReason } from './backlog
 import { arrivalOf, compare, type Listed, type Missed } from './compare.ts';
 import { type KnownBooking, readKnown } from './known-bookings.ts';
 import { mailSinksOf, type ReconcileParts } from './parts.ts';
+import { requireRoom } from './room.ts';
 import { addId, MOST_IDS_SHOWN, noIds, type RunReport } from './run-report.ts';
 import type { Doubt, SourceState } from './state.ts';
 
@@ -178,13 +179,9 @@ export class Run {
   }
 
   async #accept(findings: Finding[], requestedAt: number): Promise<void> {
-    const { intake, budget, store } = this.parts;
+    const { intake, store } = this.parts;
     const { source, confirmTurn } = this.order;
-    if (!budget.hasRoom && !(await budget.whenRoom(STORE_PATIENCE_MS))) {
-      throw new UserError(
-        'The store is full of undelivered events. Mend the sink that is behind, or give Redis more memory.',
-      );
-    }
+    await requireRoom(this.parts);
     await confirmTurn?.();
     const unmailed = findings.filter(({ withheld }) => withheld === 'listed').map(({ listed }) => listed.id);
     if (mailSinksOf(this.parts).length > 0) await addUnlisted(store, source, unmailed);

@@ -45,7 +45,7 @@ export class Turn {
   async runWhatIsDue(forList: boolean): Promise<boolean> {
     const { source, settings } = this.order;
     const wanted = await wantedRuns(this.parts.store, source).readAll();
-    // The narrow window may end today, and the wide one too.
+    // A list may be tomorrow's, although both windows end today.
     const settingsForList = { ...settings, daysAhead: Math.max(settings.daysAhead, 1) };
     const run = (window: Window) =>
       this.#run(window, { trigger: 'schedule', ...(forList && { settings: settingsForList }) });
@@ -62,8 +62,7 @@ export class Turn {
 
   async #isDue(window: Window, wantedAt = 0): Promise<boolean> {
     const failure = this.state.failures[window];
-    if (!failure)
-      return window === 'wide' && !this.state.covered ? true : wantedAt > (this.state.succeeded[window] ?? 0);
+    if (!failure) return (window === 'wide' && !this.state.covered) || wantedAt > (this.state.succeeded[window] ?? 0);
     // A start or a reload asks for the wide window, and may have brought a new key.
     if (window === 'wide' && wantedAt > failure.lastStartedAt) return true;
     return (await this.parts.store.now()) >= failure.retryAt;

@@ -4,7 +4,6 @@ import { readState, STATE_TOPIC } from '../../src/reconcile/state.ts';
 import { readStatus } from '../../src/reconcile/status.ts';
 import { Turn } from '../../src/reconcile/turn.ts';
 import { FencedNote } from '../../src/store/fenced-note.ts';
-import { MemoryBudget } from '../../src/store/memory-budget.ts';
 import { district, QUIET, SOURCE } from './district.ts';
 
 const takeTurn = (parts) => {
@@ -53,17 +52,12 @@ test('a worker that was replaced while it read a page writes nothing', async () 
   expect((await readState(parts.store, SOURCE))?.runs).toEqual([]);
 });
 
-test('a full store stops the run', async () => {
+test('a run stops while the store still has room for webhooks', async () => {
   const { rufbusle, parts } = await district();
   rufbusle.book({}, QUIET);
-  const budget = new MemoryBudget(
-    parts.store,
-    async () => ({ usedBytes: 95, limitBytes: 100 }),
-    () => 1,
-  );
-  await budget.check();
-  const report = await (await takeTurn({ ...parts, budget })).runOnRequest(undefined);
-  expect(report).toMatchObject({ differences: [], error: expect.stringContaining('The store is full') });
+  vi.spyOn(parts.redis, 'memory').mockResolvedValue({ usedBytes: 86, limitBytes: 100 });
+  const report = await (await takeTurn(parts)).runOnRequest(undefined);
+  expect(report).toMatchObject({ differences: [], error: expect.stringContaining('The store is nearly full') });
 });
 
 test('webhooks are missing from the end of the grace time until one comes', async () => {
