@@ -1,4 +1,4 @@
-import { compareFeeds } from '../gtfs/check-feed.ts';
+import { changesBetween } from '../gtfs/check-feed.ts';
 import { type FeedState, type KeptVersion, keptVersion, publishedVersion } from '../gtfs/feed-state.ts';
 import type { Verdict } from '../gtfs/verdict.ts';
 import { announcing } from './announcements.ts';
@@ -32,7 +32,7 @@ export async function publish(
   const { version, validFrom, validUntil, counts } = kept;
   const before = state.published;
   const changes =
-    before && (await compareFeeds(folder.filesOf(before.version).digestsPath, folder.filesOf(version).digestsPath));
+    before && (await changesBetween(folder.filesOf(before.version).digestsPath, folder.filesOf(version).digestsPath));
   const now = Date.now();
   // Some consumers ask with If-Modified-Since alone, which counts in seconds.
   const modifiedAt = Math.max(now - (now % 1000), (before?.modifiedAt ?? 0) + 1000);

@@ -52,6 +52,6 @@ export async function inspectFeed(zipPath: string, { workDir, limits, signal }: 
 }
 
 /** Which routes, stops and trips differ between two inspected feeds. */
-export function compareFeeds(olderDigestsPath: string, newerDigestsPath: string): Promise<FeedChanges> {
+export function changesBetween(olderDigestsPath: string, newerDigestsPath: string): Promise<FeedChanges> {
   return inWorker('compareDigests', [olderDigestsPath, newerDigestsPath]);
 }

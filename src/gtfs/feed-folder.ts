@@ -30,7 +30,8 @@ export class FeedFolder {
     this.scratchDir = join(this.dir, 'tmp');
   }
 
-  filesOf(version: string, dir = join(this.versionsDir, version)): VersionFiles {
+  filesOf(version: string): VersionFiles {
+    const dir = join(this.versionsDir, version);
     const zipPath = join(dir, `${this.sink}.gtfs.zip`);
     return { version, dir, zipPath, digestsPath: join(dir, 'digests.bin'), rideIndexPath: join(dir, 'rides.bin') };
   }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import type { Entry, ZipFile } from 'yauzl';
 import { readEntry } from './archive.ts';
 import { CsvRows } from './csv-rows.ts';
@@ -72,7 +72,7 @@ export class FeedReader {
     await readEntry(this.zip, entry, (chunk) => chunks.push(chunk));
     try {
       const value: unknown = JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
-      this.digests.set(file, createHash('sha256').update(JSON.stringify(value, canonical)).digest('hex'));
+      this.digests.set(file, hash('sha256', JSON.stringify(value, canonical)));
       return value;
     } catch (error) {
       throw new Refusal(`${file}: is not valid JSON (${(error as Error).message})`);
@@ -87,7 +87,7 @@ export class FeedReader {
       else await this.digestUnknown(file, entry);
     }
     const parts = [...this.digests].map(([file, digest]) => `${file.toLowerCase()}\0${digest}`);
-    return createHash('sha256').update(parts.sort().join('\0')).digest('hex');
+    return hash('sha256', parts.sort().join('\0'));
   }
 
   /** A file outside the specification counts as a table if it reads as one, else by its bytes. */
@@ -100,8 +100,8 @@ export class FeedReader {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
     }
-    const hash = createHash('sha256');
-    await readEntry(this.zip, entry, (chunk) => hash.update(chunk));
-    this.digests.set(file, hash.digest('hex'));
+    const bytes = createHash('sha256');
+    await readEntry(this.zip, entry, (chunk) => bytes.update(chunk));
+    this.digests.set(file, bytes.digest('hex'));
   }
 }

@@ -28,7 +28,7 @@ export interface UsableFeed {
   summary: FeedSummary;
   /** The zip that was inspected or, if that had to be repacked, a new one in `workDir`. */
   publishPath: string;
-  /** In `workDir`, for `compareFeeds`. */
+  /** In `workDir`, for `changesBetween`. */
   digestsPath: string;
   /** In `workDir`, for `loadRideIndex`. */
   rideIndexPath: string;

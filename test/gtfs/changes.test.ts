@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { compareDigests } from '../../src/gtfs/changes.ts';
-import { compareFeeds } from '../../src/gtfs/check-feed.ts';
+import { changesBetween } from '../../src/gtfs/check-feed.ts';
 import { CALENDAR_HEADER, csv, feedFiles } from '../support/feeds.ts';
 import { inspected, square, zones } from './inspected.ts';
 
@@ -109,7 +109,7 @@ test.each<[string, any, string[]]>([
 
 test('compares in a thread', async () => {
   const feed = edited('stops.txt', 'Markt', 'Neuer Markt,52.2,13.2\nschule,Schule');
-  expect(await changesTo(feed, compareFeeds)).toEqual(['stops added: schule', 'stops changed: markt']);
+  expect(await changesTo(feed, changesBetween)).toEqual(['stops added: schule', 'stops changed: markt']);
 });
 
 test('counts all changes and lists the first few', async () => {

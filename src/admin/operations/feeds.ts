@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { feedStatusSchema, fetchReportSchema } from '../../feeds/status.ts';
-import { compareDigests } from '../../gtfs/changes.ts';
+import { changesBetween } from '../../gtfs/check-feed.ts';
 import { FeedFolder } from '../../gtfs/feed-folder.ts';
 import { unknownName } from '../../settings/unknown-name.ts';
 import { type Operation, operation } from '../operation.ts';
@@ -33,7 +33,7 @@ export const compareFeeds = operation({
       if (!kept.includes(version)) throw unknownName('kept version', version, kept);
       return new FeedFolder(settings.dataDir, input.sink).filesOf(version).digestsPath;
     };
-    return compareDigests(digestsOf(input.from), digestsOf(input.to));
+    return changesBetween(digestsOf(input.from), digestsOf(input.to));
   },
 });
 
