@@ -1,9 +1,7 @@
-import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
-import { type FileHandle, open, rename, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { type FileHandle, open, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
+import { writeDurably } from '../feeds/durable-files.ts';
 import { UserError } from '../log/user-error.ts';
 
 // A backup is gzip around lines of `<kind> <content>`. Gzip's checksum tells a damaged or truncated one.
@@ -69,34 +67,16 @@ async function mayReplace(path: string): Promise<boolean> {
   return found.size === 0;
 }
 
-export async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path);
-  await folder.sync().finally(() => folder.close());
-}
-
 /** The file appears whole and on disk, or not at all. Gives its size. */
 export async function writeLines(path: string, lines: AsyncIterable<Line>, signal?: AbortSignal): Promise<number> {
   if (!(await mayReplace(path)))
     throw new UserError(`${path} exists and is no backup of Weiche. Choose another name.`, 2);
-  const partial = `${path}.${randomBytes(4).toString('hex')}.partial`;
-  const file = await open(partial, 'wx', 0o600);
-  try {
-    await pipeline(
-      async function* () {
-        for await (const { kind, content } of lines) yield Buffer.concat([Buffer.from(`${kind} `), content, NEWLINE]);
-      },
-      createGzip({ level: 1, chunkSize: 256 * 1024 }),
-      async (chunks) => {
-        for await (const chunk of chunks) await file.writeFile(chunk);
-      },
-      { signal },
-    );
-    await file.sync();
-    await rename(partial, path);
-    await syncFolder(dirname(path));
-    return (await file.stat()).size;
-  } finally {
-    rmSync(partial, { force: true });
-    await file.close();
+  async function* bytes() {
+    for await (const { kind, content } of lines) yield Buffer.concat([Buffer.from(`${kind} `), content, NEWLINE]);
   }
+  const zipped = createGzip({ level: 1, chunkSize: 256 * 1024 });
+  // A failure destroys `zipped`, and so is thrown by the writing.
+  pipeline(bytes, zipped, { signal }).catch(() => {});
+  await writeDurably(path, zipped).finally(() => zipped.destroy());
+  return (await stat(path)).size;
 }

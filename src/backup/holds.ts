@@ -37,8 +37,10 @@ export async function placeHolds(store: Store, upTo: string): Promise<Map<string
   for (const sink of await store.redis.smembers(store.key('sinks'))) {
     const hold = { sources: await sourcesOfRides(store, sink, upTo), since: await store.now(), upTo };
     if (hold.sources.length === 0) await endHold(store, sink);
-    else await restoreHolds(store).write(sink, hold);
-    if (hold.sources.length > 0) holds.set(sink, hold);
+    else {
+      await restoreHolds(store).write(sink, hold);
+      holds.set(sink, hold);
+    }
   }
   return holds;
 }

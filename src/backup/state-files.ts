@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { type FileHandle, mkdir, open, readdir, rename, rm } from 'node:fs/promises';
+import { type FileHandle, mkdir, open, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { errorCode } from '../outbound/error-code.ts';
-import { chunksOf, type Line, syncFolder } from './backup-file.ts';
+import { ifPresent, moveDurably } from '../feeds/durable-files.ts';
+import { chunksOf, type Line } from './backup-file.ts';
 
 const NAME = /^[\w-][\w.+-]*$/;
 
@@ -24,24 +24,17 @@ export function isStateFile(path: string): boolean {
   );
 }
 
-function ifMissing<Value>(value: Value): (error: unknown) => Value {
-  return (error) => {
-    if (['ENOENT', 'ENOTDIR'].includes(errorCode(error))) return value;
-    throw error;
-  };
-}
-
 async function* find(dataDir: string, [part, ...rest]: string[], path = ''): AsyncGenerator<string> {
   if (part === undefined) return yield path;
-  const names = part === '*' ? await readdir(join(dataDir, path)).catch(ifMissing([])) : [part];
-  for (const name of names) if (fits(name, part)) yield* find(dataDir, rest, join(path, name));
+  const names = part === '*' ? await ifPresent(readdir(join(dataDir, path))) : [part];
+  for (const name of names ?? []) if (fits(name, part)) yield* find(dataDir, rest, join(path, name));
 }
 
 /** For each file a line `file <path>`, then its content in lines of `bytes <base64>`. */
 export async function* stateFileLines(dataDir: string): AsyncGenerator<Line> {
   for (const parts of STATE_FILES) {
     for await (const path of find(dataDir, parts)) {
-      const file = await open(join(dataDir, path)).catch(ifMissing(undefined));
+      const file = await ifPresent(open(join(dataDir, path)));
       try {
         if (!file || !(await file.stat()).isFile()) continue;
         yield { kind: 'file', content: Buffer.from(path) };
@@ -83,8 +76,7 @@ export class StagedFiles {
       if (isThere && !(replace && isFeed(unit))) continue;
       await rm(target, { recursive: true, force: true });
       await mkdir(dirname(target), { recursive: true, mode: isFeed(unit) ? 0o755 : 0o700 });
-      await rename(join(this.#dir, unit), target);
-      await syncFolder(dirname(target));
+      await moveDurably(join(this.#dir, unit), target);
       if (isFeed(unit)) feeds.push(unit.slice(unit.indexOf('/') + 1));
     }
     return feeds;

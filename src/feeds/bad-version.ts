@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { openArchive } from '../gtfs/archive.ts';
 import { FEED_LIMITS } from '../gtfs/limits.ts';
 
@@ -16,5 +16,5 @@ export async function identityOfBadZip(path: string, sha256: string, reason: str
   if (!archive) return reason.startsWith('not a zip') ? identityByReason(reason) : sha256;
   archive.zip.close();
   const files = archive.entries.map(({ fileName, crc32, uncompressedSize }) => [fileName, crc32, uncompressedSize]);
-  return createHash('sha256').update(JSON.stringify(files.sort())).digest('hex');
+  return hash('sha256', JSON.stringify(files.sort()));
 }

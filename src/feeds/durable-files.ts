@@ -1,4 +1,5 @@
-import { open, rename } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
 /** A file or a folder. */
@@ -12,4 +13,20 @@ export async function moveDurably(from: string, to: string): Promise<void> {
   await sync(from);
   await rename(from, to);
   await sync(dirname(to));
+}
+
+/** The file appears whole and on disk, or not at all. Only its owner can read it. */
+export async function writeDurably(path: string, content: string | AsyncIterable<Buffer>): Promise<void> {
+  const draft = `${path}.${randomUUID()}.partial`;
+  try {
+    await writeFile(draft, content, { mode: 0o600 });
+    await moveDurably(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** Undefined if the file or folder is not there. */
+export function ifPresent<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+  return reading.catch((error) => (['ENOENT', 'ENOTDIR'].includes(error.code) ? undefined : Promise.reject(error)));
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inspectFeed } from '../gtfs/check-feed.ts';
@@ -27,9 +27,7 @@ export interface FetchOptions {
 function addressHash({ settings: { url, source = '' } }: Feed, { settings }: FlowParts): string {
   const configured = settings.sources[source];
   const api = configured?.type === 'rufbusle' ? configured.api : undefined;
-  return createHash('sha256')
-    .update(url ?? `${api?.url}${api?.feed.path}`)
-    .digest('hex');
+  return hash('sha256', url ?? `${api?.url}${api?.feed.path}`);
 }
 
 async function downloadFeed({ settings }: Feed, parts: FlowParts, options: DownloadOptions) {

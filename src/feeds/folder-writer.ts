@@ -6,11 +6,8 @@ import { type FeedState, keptVersion } from '../gtfs/feed-state.ts';
 import type { UsableFeed } from '../gtfs/inspection.ts';
 import { UserError } from '../log/user-error.ts';
 import { errorCode } from '../outbound/error-code.ts';
-import { moveDurably, sync } from './durable-files.ts';
+import { ifPresent, moveDurably, sync } from './durable-files.ts';
 import type { Feed } from './feed.ts';
-
-const ifPresent = <Result>(reading: Promise<Result>) =>
-  reading.catch((error) => (['ENOENT', 'ENOTDIR'].includes(errorCode(error)) ? undefined : Promise.reject(error)));
 
 const remove = (path: string) => rm(path, { recursive: true, force: true });
 

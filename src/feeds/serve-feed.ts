@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import fresh from 'fresh';
 import type { Context } from 'koa';
@@ -6,7 +6,7 @@ import parseRange from 'range-parser';
 import { keptVersion } from '../gtfs/feed-state.ts';
 import type { Feed } from './feed.ts';
 
-const sha256 = (text: string) => createHash('sha256').update(text).digest();
+const sha256 = (text: string) => hash('sha256', text, 'buffer');
 
 function presentedToken(authorization: string): string {
   const [, scheme = '', value = ''] = /^(\w+) +(.+)$/.exec(authorization) ?? [];

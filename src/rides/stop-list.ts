@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { writeDurably } from '../feeds/durable-files.ts';
 
 const stopListSchema = z.object({
   /** The API that it came from. Another city's ids may be the same, and its names are not. */
@@ -27,12 +27,6 @@ export async function readStopFile(dataDir: string, source: string): Promise<Sto
 
 export async function writeStopFile(dataDir: string, source: string, list: StopList): Promise<void> {
   const file = fileOf(dataDir, source);
-  const draft = `${file}.${randomUUID()}`;
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  try {
-    await writeFile(draft, JSON.stringify(list), { flush: true });
-    await rename(draft, file);
-  } finally {
-    await rm(draft, { force: true });
-  }
+  await writeDurably(file, JSON.stringify(list));
 }
