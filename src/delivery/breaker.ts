@@ -19,6 +19,8 @@ const LONGEST_REST_MS = 15_000;
 /** Where only single messages have failed, good ones may stand behind them: rest briefly and try several. */
 const LONGEST_DOUBTFUL_REST_MS = 4000;
 const DOUBTFUL_CALLS = 8;
+/** About 20 s into an outage. Before that, probing in order keeps the order across bookings too. */
+const OPENINGS_TO_DOUBT_THE_PROBE = 5;
 
 /** The circuit breaker of one drain. Once open it stays so; the next drain begins half-open. */
 export class Breaker {
@@ -29,6 +31,11 @@ export class Breaker {
 
   get isHalfOpen(): boolean {
     return (this.trouble?.openings ?? 0) > 0;
+  }
+
+  /** The same message has met "down" so often that it may itself be the cause. */
+  get doubtsItsProbe(): boolean {
+    return (this.trouble?.openings ?? 0) >= OPENINGS_TO_DOUBT_THE_PROBE;
   }
 
   get mostCalls(): number {

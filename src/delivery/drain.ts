@@ -172,9 +172,17 @@ export class Drain {
   #conclude(tried: Attempt): void {
     const { item, outcome, wasSent } = tried;
     this.parts.logAttempt(tried);
-    this.#settlements.push(settlementOf(this.parts.name, tried));
-    if (outcome.status === 'down') this.#breaker.down(outcome);
-    else if (outcome.status === 'retry') {
+    const settlement = settlementOf(this.parts.name, tried);
+    this.#settlements.push(settlement);
+    if (outcome.status === 'down') {
+      // One that has failed before, at a sink that has taken others since, speaks only for itself.
+      const isAlone = item.taken.failures > 0 && !this.#breaker.isHalfOpen && !outcome.retryAfterMs;
+      if (isAlone || this.#breaker.doubtsItsProbe) {
+        settlement.as = 'parked';
+        this.#window.fail(item);
+      }
+      if (!isAlone) this.#breaker.down(outcome);
+    } else if (outcome.status === 'retry') {
       if (outcome.progress === undefined) this.#breaker.failed(outcome, item.taken.failures === 0);
       else this.#breaker.answered();
       this.#window.fail(item);

@@ -4,6 +4,8 @@ export interface Handover {
   eventId: string;
   /** It goes out with the data, state and sequence of this newer event. */
   dataFrom?: string;
+  /** It stands in for a `booking.created` that is no longer retained. */
+  asCreated?: true;
   overtaken?: true;
   followed?: true;
   replay?: true;

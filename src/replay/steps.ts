@@ -44,7 +44,7 @@ export async function* withdrawalSteps(
         if (event && !passes(filter, event)) return [];
         const step = { lane, isBooking: event?.subject !== undefined, withdraw: { sink: from, ref: text } };
         if (!event || to === undefined) return [step];
-        return [{ ...step, isMove: to !== from, plan: (booking) => planResend(event, booking, rules, to) }];
+        return [{ ...step, isMove: to !== from, plan: (booking) => planResend(event, booking, rules, from, to) }];
       });
     }
   }

@@ -49,10 +49,13 @@ function handOver(event: WeicheEvent, plan: ReplayPlan, sink: string, rules: Rul
   return handovers;
 }
 
-/** For a dead letter or a stranded delivery, whose sink was settled long ago. */
-export function planResend(event: WeicheEvent, before: Booking, rules: Rules, sink: string): ReplayPlan {
+/** For a dead letter or a stranded delivery. A sink that takes another's deliveries takes its past too. */
+export function planResend(event: WeicheEvent, before: Booking, rules: Rules, from: string, to: string): ReplayPlan {
   const plan: ReplayPlan = { handovers: [], skipped: [], booking: copyOf(before) };
-  plan.handovers = handOver(event, plan, sink, rules);
+  const inherited = before.sinks.get(from);
+  if (inherited && inherited.sequence > (before.sinks.get(to)?.sequence ?? Number.NEGATIVE_INFINITY))
+    plan.booking.sinks.set(to, inherited);
+  plan.handovers = handOver(event, plan, to, rules);
   return plan;
 }
 
@@ -67,9 +70,10 @@ export function planReplay(event: WeicheEvent, before: Booking, scope: ReplaySco
   if (event.state) startFollowing(booking, routes, mark.order);
 
   const newer = booking.marks.filter((other) => event.state && other.sequence > mark.sequence);
-  const reached = newer.flatMap((later) => {
-    const laterEvent = events.get(later.id);
-    return laterEvent ? [{ later, laterEvent, sinks: routeAgain(laterEvent, later.order, booking, rules).sinks }] : [];
+  const reached = newer.map((later) => {
+    // One that is no longer retained still overtakes. It is routed on the data that there is.
+    const laterEvent = events.get(later.id) ?? { ...event, type: later.type };
+    return { later, laterEvent, sinks: routeAgain(laterEvent, later.order, booking, rules).sinks };
   });
   for (const [sink, { followed }] of selection.sinks) {
     if (!scope.wants(sink)) continue;
@@ -97,11 +101,13 @@ export function planCurrent(before: Booking, scope: Omit<ReplayScope, 'comesLate
   const present = newest && scope.events.get(newest.id);
   if (!newest || !present) return plan;
   const created = booking.marks.find(({ id, type }) => type === 'booking.created' && scope.events.has(id));
-  const marks = created && created !== newest && newest.state === 'open' ? [created, newest] : [newest];
+  const needsCreated = newest.state === 'open' && newest.type !== 'booking.created';
+  const forms = needsCreated ? [{ id: (created ?? newest).id, type: 'booking.created' }, newest] : [newest];
 
   const served = new Set<string>();
-  for (const { id, type } of marks) {
+  for (const { id, type } of forms) {
     const dataFrom = id === newest.id ? undefined : newest.id;
+    const asCreated = (!dataFrom && type !== newest.type) || undefined;
     const selection = routeAgain({ ...present, type }, newest.order, booking, scope.rules);
     startFollowing(
       booking,
@@ -111,7 +117,7 @@ export function planCurrent(before: Booking, scope: Omit<ReplayScope, 'comesLate
     for (const [sink, { followed }] of selection.sinks) {
       if (!scope.wants(sink) || served.has(sink)) continue;
       served.add(sink);
-      plan.handovers.push({ sink, eventId: id, dataFrom, followed: followed || undefined });
+      plan.handovers.push({ sink, eventId: id, dataFrom, asCreated, followed: followed || undefined });
       booking.sinks.set(sink, dataFrom ? { ...newest, id, type, dataFrom } : newest);
     }
   }

@@ -9,7 +9,8 @@ export interface DeliveryRef extends Omit<Handover, 'sink'> {
 
 /** `<event id> <flags> <data from> <repeat> <lane>`; only the lane may hold spaces. */
 export function encodeRef(ref: DeliveryRef): string {
-  const flags = (ref.overtaken ? 'o' : '') + (ref.followed ? 'f' : '') + (ref.replay ? 'r' : '');
+  const flags =
+    (ref.overtaken ? 'o' : '') + (ref.followed ? 'f' : '') + (ref.replay ? 'r' : '') + (ref.asCreated ? 'c' : '');
   return `${ref.eventId} ${flags} ${ref.dataFrom ?? ''} ${ref.repeat ?? ''} ${ref.lane}`;
 }
 
@@ -24,6 +25,7 @@ export function decodeRef(text: string): DeliveryRef {
   if (flags.includes('o')) ref.overtaken = true;
   if (flags.includes('f')) ref.followed = true;
   if (flags.includes('r')) ref.replay = true;
+  if (flags.includes('c')) ref.asCreated = true;
   return ref;
 }
 

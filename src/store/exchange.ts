@@ -68,6 +68,8 @@ export interface ExchangeReply {
 const MOST_BYTES_TAKEN = 4 * 1024 * 1024;
 /** Events are read this many at a time, since their size is not known before. */
 const READ_STEP = 32;
+/** Put back at once while a sink is failing. Whatever arrives next stands behind them. */
+const FEW_RETRIES = 8;
 
 const exchangeScript = script(
   'frees',
@@ -130,7 +132,7 @@ local function settle()
 end
 
 local function releaseDueLanes()
-  local due = call('ZRANGE', retries, '-inf', now, 'BYSCORE', 'LIMIT', 0, input.take)
+  local due = call('ZRANGE', retries, '-inf', now, 'BYSCORE', 'LIMIT', 0, input.freshFirst and ${FEW_RETRIES} or input.take)
   for _, lane in ipairs(due) do
     local refs = parkedLaneKey(sink .. ':' .. lane)
     for _, ref in ipairs(call('SMEMBERS', refs)) do
@@ -148,7 +150,7 @@ end
 
 local function take()
   local anyParked = call('EXISTS', retries) == 1
-  if anyParked and not (input.freshFirst and call('ZCOUNT', outbox, '(' .. cursor, '+inf') > 0) then releaseDueLanes() end
+  if anyParked and not (input.freshFirst and call('EXISTS', outbox) == 1) then releaseDueLanes() end
   if rewinds ~= input.hold.rewinds then cursor = '0' end
   local entries = call('ZRANGE', outbox, '(' .. cursor, '+inf', 'BYSCORE', 'LIMIT', 0, input.take, 'WITHSCORES')
   local lines, bytes = {}, 0
@@ -163,7 +165,7 @@ local function take()
       else
         refs[#refs + 1] = ref
         keys[#keys + 1] = eventKey(id)
-        if input.withPersonalData then keys[#keys + 1] = personalKey(dataFrom ~= '' and dataFrom or id) end
+        if input.withPersonalData then keys[#keys + 1] = personalKey(dataFrom ~= '' and call('EXISTS', personalKey(dataFrom)) == 1 and dataFrom or id) end
         if dataFrom ~= '' then newerOnes[ref] = call('GET', eventKey(dataFrom)) end
       end
     end

@@ -6,6 +6,7 @@ import { BOOKING_HEAD } from './stored-booking.ts';
 import { TRAILS } from './trail.ts';
 
 const STEP = 500;
+const LONGEST_GRACE_MS = 86_400_000;
 
 /** Even a store that is short of memory keeps a coming booking's newest event, if it is no larger than this. */
 const ORDINARY_EVENT_BYTES = 2048;
@@ -13,8 +14,15 @@ const ORDINARY_EVENT_BYTES = 2048;
 const removeScript = script(
   'frees',
   `${BULK}${TRAILS}${BOOKING_HEAD}
+-- Long enough for the next pass, which takes the expiry back if another event of the booking is still needed.
+local graceMs = math.min(input.retentionMs, ${LONGEST_GRACE_MS})
+
 local function removeUnlessNeeded(id, lane, retainedUntil)
-  if isPinned(id) then return false end
+  if isPinned(id) then
+    -- A late retry or replay of it must still find out whether it has been overtaken.
+    if lane ~= '' and not input.early then call('PERSIST', bookingKey(lane)) end
+    return false
+  end
   local _, neededUntil, newest, changedAt = readBookingHead(lane ~= '' and call('GET', bookingKey(lane)))
   local isOrdinary = not input.early or call('STRLEN', eventKey(id)) <= ${ORDINARY_EVENT_BYTES}
   if newest == id and neededUntil > now and isOrdinary then return false end
@@ -22,7 +30,7 @@ local function removeUnlessNeeded(id, lane, retainedUntil)
   call('HDEL', trailsKey(), id)
   call('ZREM', personalIndexKey(), id)
   if retainedUntil > now then call('SET', eventKey(id), '', 'PXAT', retainedUntil) end
-  if changedAt then call('PEXPIREAT', bookingKey(lane), math.max(neededUntil, changedAt + input.retentionMs)) end
+  if changedAt then call('PEXPIREAT', bookingKey(lane), math.max(neededUntil, changedAt + input.retentionMs, now + graceMs)) end
   return true
 end
 

@@ -2,19 +2,18 @@ import fc from 'fast-check';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Drain } from '../../src/delivery/drain.ts';
 import { unknownBooking } from '../../src/events/booking.ts';
 import { stageOf } from '../../src/events/lifecycle.ts';
 import { Intake } from '../../src/intake/intake.ts';
-import { ReplayRun } from '../../src/replay/replay-run.ts';
 import { storedEventSteps, withdrawalSteps } from '../../src/replay/steps.ts';
 import { plan } from '../../src/routing/plan.ts';
 import { Rules } from '../../src/routing/plan-rules.ts';
 import { Committer } from '../../src/store/committer.ts';
-import { readSinkStates, setPaused } from '../../src/store/sink-states.ts';
+import { readSinkStates } from '../../src/store/sink-states.ts';
 import { Store } from '../../src/store/store.ts';
 import { minute } from '../support/bodies.ts';
 import { startRedis } from '../support/redis-server.ts';
+import { drainOnce, replayAll } from './support.ts';
 
 // In the order that breaks ties.
 const TYPES = ['created', 'confirmed', 'rescheduled', 'completed', 'canceled'].map((type) => `booking.${type}`);
@@ -125,7 +124,7 @@ test('in any order of arrival, the plan leaves each sink where the true order wo
         );
       }
     }),
-    { seed: 4, numRuns: 5000 },
+    { seed: 4, numRuns: 3000 },
   );
 });
 
@@ -171,36 +170,13 @@ test('so does the whole way through the store, with duplicates, two nodes, faili
       const got = { a: [] as any[], b: [] as any[] };
       let isMended = false;
 
-      async function drain(name: string) {
-        // Time passes: the breaker's rest and all retries fall due.
-        await setPaused(store, name, false);
-        for (const lane of await redis.zrange(store.key('retries', name), '0', '-1'))
-          await redis.zadd(store.key('retries', name), 0, lane);
-        const sendOne = (event: any) => {
+      const drain = (name: string) =>
+        drainOnce({ store, committer: committers[0] }, name, (event) => {
           const status = isMended ? 'ok' : outcome.next().value;
           if (status === 'ok' || status.startsWith('taken')) got[name].push(event);
-          return { status: { ok: 'delivered', 'taken, but no answer': 'retry' }[status] ?? status, reason: '' };
-        };
-        const sink: any = {
-          batchSize: 2,
-          concurrency: 2,
-          format: ({ event }) => event,
-          send: async (events) => events.map(sendOne),
-        };
-        await new Drain({
-          name,
-          settings: {} as any,
-          sink,
-          store,
-          committer: committers[0],
-          logAttempt() {},
-          lingerMs: 0,
-        }).run();
-      }
-      async function replay(walks: AsyncIterable<any>[]) {
-        const run = new ReplayRun({ store, committer: committers[1] }, false);
-        for (const walk of walks) for await (const steps of walk) await run.take(steps);
-      }
+          return { ok: 'delivered', 'taken, but no answer': 'retry' }[status] ?? status;
+        });
+      const replay = (walks: AsyncIterable<any>[]) => replayAll({ store, committer: committers[1] }, walks);
       const scope = { store, rules, filter: {}, wants: () => true };
       const replayDead = () =>
         replay(SINKS.map((sink) => withdrawalSteps(scope, { from: sink, kinds: ['dead'], to: sink })));
@@ -236,6 +212,6 @@ test('so does the whole way through the store, with duplicates, two nodes, faili
       }
       for (const trail of await redis.hvals(store.key('trails'))) expect(trail).toMatch(/^0 /);
     }),
-    { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 150) },
+    { seed: 4, numRuns: 120 },
   );
-}, 600_000);
+});

@@ -1,0 +1,182 @@
+import { Redis } from 'ioredis';
+import { pino } from 'pino';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { localDate } from '../../src/events/local-time.ts';
+import { Intake } from '../../src/intake/intake.ts';
+import { currentSteps, storedEventSteps, withdrawalSteps } from '../../src/replay/steps.ts';
+import { Rules } from '../../src/routing/plan-rules.ts';
+import { SENDERS } from '../../src/sources/registry.ts';
+import { Committer } from '../../src/store/committer.ts';
+import { removeEvents } from '../../src/store/remove-events.ts';
+import { Store } from '../../src/store/store.ts';
+import { bookbaseBody, CUSTOMER, minute, rufbusleBody } from '../support/bodies.ts';
+import { startRedis } from '../support/redis-server.ts';
+import { drainOnce, replayAll } from './support.ts';
+
+let server, redis: Redis;
+let runs = 0;
+beforeAll(async () => {
+  server = await startRedis({ config: ['appendfsync no'] });
+  redis = new Redis(server.url);
+});
+afterAll(async () => {
+  redis.disconnect();
+  await server.stop();
+});
+
+const SOON = localDate(Date.now(), 10);
+const sources: any = { town: { type: 'rufbusle' }, praxis: { type: 'bookbase' } };
+const CREATED_AND_CANCELED = ['booking.created', 'booking.canceled'];
+
+function rulesTo(sink: string, types?: string[]) {
+  const route: any = {
+    name: 'r',
+    to: [sink],
+    follow: true,
+    takes: ({ type }) => types?.includes(type) ?? true,
+    test: () => ({ matches: true }),
+  };
+  return new Rules([route], { [sink]: { personalData: 'include', overtaken: 'skip' } });
+}
+
+function setUp() {
+  const store = new Store(redis, `run${runs++}`);
+  const committer = new Committer(store, async () => {});
+  return {
+    store,
+    async post(rules: Rules, ...bodies: any[]) {
+      const intake = new Intake({
+        sources,
+        rules,
+        committer,
+        lookUpRide: () => undefined,
+        log: pino({ level: 'silent' }),
+      });
+      for (const body of bodies) {
+        const source = body.createdAt ? 'praxis' : 'town';
+        expect(await intake.accept({ source, origin: 'webhook', ...SENDERS[sources[source].type].read(body) })).toBe(
+          'written',
+        );
+      }
+    },
+    /** Gives what the sink took. */
+    async drain(sink: string, answer = (_event: any) => 'delivered') {
+      const taken: any[] = [];
+      await drainOnce({ store, committer }, sink, (event) => {
+        const status = answer(event);
+        if (status === 'delivered') taken.push(event);
+        return status;
+      });
+      return taken;
+    },
+    replay: (rules: Rules, steps: (scope: any) => any) =>
+      replayAll({ store, committer }, [steps({ store, rules, filter: {}, wants: () => true })]),
+    /** Until only so many events are left. */
+    expire: (left: number, retentionMs = 200) =>
+      expect
+        .poll(
+          async () =>
+            (await removeEvents(store, { after: 0, retentionMs, early: false })) && redis.xlen(store.key('log')),
+        )
+        .toBe(left),
+  };
+}
+
+const refuseCreated = ({ type }) => (type === 'booking.created' ? 'refused' : 'delivered');
+const moveToNew = (scope) => withdrawalSteps(scope, { from: 'old', kinds: ['dead', 'parked', 'outbox'], to: 'new' });
+const bookedAndCanceled = (data = {}) => [
+  rufbusleBody('booking.created', data),
+  rufbusleBody('booking.canceled', data, minute(1)),
+];
+const startAt = `${SOON}T07:00:00.000Z`;
+const bookedAndConfirmed = [
+  bookbaseBody('booking.created', { startAt }),
+  bookbaseBody('booking.confirmed', { startAt }, minute(1)),
+];
+
+test("moving a renamed sink's dead letter revives no ride whose cancellation it got under its old name", async () => {
+  const { post, drain, replay } = setUp();
+  await post(rulesTo('old'), ...bookedAndCanceled());
+  await drain('old', refuseCreated);
+  expect(await replay(rulesTo('new'), moveToNew)).toMatchObject([{ queued: 0, skipped: 1 }]);
+});
+
+test('a moved late booking.created keeps the newest data', async () => {
+  const { post, drain, replay } = setUp();
+  await post(rulesTo('old'), bookbaseBody('booking.rescheduled', { startAt }, minute(1)));
+  await drain('old');
+  await post(rulesTo('old'), bookbaseBody('booking.created'));
+  await replay(rulesTo('new'), moveToNew);
+  expect(await drain('new')).toMatchObject([{ type: 'booking.created', data: { booking: { startAt } } }]);
+});
+
+test("a booking's state stays as long as its dead letter, and no longer", async () => {
+  const { store, post, drain, replay, expire } = setUp();
+  const expiry = () => redis.pttl(store.key('booking', 'town:bkg_5Rt8wY'));
+  await post(rulesTo('s'), ...bookedAndCanceled());
+  await drain('s', refuseCreated);
+  await expire(1, 1000);
+  await expire(1, 1000);
+  expect(await expiry()).toBe(-1);
+  const dead = (scope) => withdrawalSteps(scope, { from: 's', kinds: ['dead'], to: 's' });
+  expect(await replay(rulesTo('s'), dead)).toMatchObject([{ queued: 0, skipped: 1 }]);
+  await expire(0);
+  expect(await expiry()).not.toBe(-1);
+});
+
+test('the present state is announced as booking.created also when that event is gone', async () => {
+  const { post, drain, replay, expire } = setUp();
+  await post(rulesTo('s'), ...bookedAndConfirmed);
+  await drain('s');
+  await expire(1);
+  await replay(rulesTo('new', CREATED_AND_CANCELED), (scope) => currentSteps(scope, ['praxis']));
+  expect(await drain('new')).toMatchObject([{ type: 'booking.created', state: 'open', replay: true }]);
+});
+
+test('booking.created with the data of a type that no sink takes keeps its customer', async () => {
+  const { post, drain, replay } = setUp();
+  const rules = rulesTo('crm', CREATED_AND_CANCELED);
+  await post(rules, bookbaseBody('booking.created'), bookbaseBody('booking.rescheduled', { startAt }, minute(1)));
+  await drain('crm');
+  await replay(rules, (scope) => currentSteps(scope, ['praxis']));
+  expect(await drain('crm')).toMatchObject([{ data: { booking: { startAt, customer: CUSTOMER } } }]);
+});
+
+test('a new sink is not filled with a ride whose cancellation has been shed', async () => {
+  const { store, post, drain, replay } = setUp();
+  await post(rulesTo('s'), ...bookedAndCanceled());
+  await drain('s', refuseCreated);
+  expect(await removeEvents(store, { after: 0, retentionMs: 3_600_000, early: true })).toMatchObject({ removed: 1 });
+  await replay(rulesTo('new'), storedEventSteps);
+  expect(await drain('new')).toEqual([]);
+});
+
+test.each([
+  ['down', 2, 8],
+  ['retry', 80, 12],
+])('messages that always meet "%s" keep no good one from its turn', async (status, count, rounds) => {
+  const { post, drain } = setUp();
+  const created = (id: string) => rufbusleBody('booking.created', { id });
+  await post(rulesTo('s'), ...Array.from({ length: count }, (_, index) => created(`bad${index}`)));
+  const answer = ({ subject }) => (subject === 'good' ? 'delivered' : status);
+  await drain('s', answer);
+  await post(rulesTo('s'), created('good'));
+  const taken: any[] = [];
+  for (let round = 0; round < rounds * 2; round++) taken.push(...(await drain('s', answer)));
+  expect(taken).toMatchObject([{ subject: 'good' }]);
+});
+
+test('odd but legal times and ids go through', async () => {
+  const { post, drain } = setUp();
+  const times = ['0000-01-01T00:00:00+23:59', '9999-12-31T23:59:59-23:59', '1969-12-31T23:59:59.123456789Z'];
+  const ids = ['__proto__', 'constructor', ' a [b] {c} ', 'ü\u2028😀\u00a0'];
+  const bodies = times.flatMap((at) =>
+    ids.flatMap((id) =>
+      ['booking.created', 'booking.cancelled'].map((type) => bookbaseBody(type, { id: id + at, startAt: at }, at)),
+    ),
+  );
+  await post(rulesTo('s'), ...bodies);
+  expect((await drain('s')).map(({ subject }) => subject).sort()).toEqual(
+    bodies.map(({ data }) => data.booking.id).sort(),
+  );
+});

@@ -1,0 +1,20 @@
+import { Drain } from '../../src/delivery/drain.ts';
+import { ReplayRun } from '../../src/replay/replay-run.ts';
+import { setPaused } from '../../src/store/sink-states.ts';
+
+/** One drain, after time has passed: the breaker's rest is over and all retries are due. `answer` gives a status. */
+export async function drainOnce({ store, committer }: any, name: string, answer: (event: any) => string) {
+  const retries = store.key('retries', name);
+  await setPaused(store, name, false);
+  for (const lane of await store.redis.zrange(retries, '0', '-1')) await store.redis.zadd(retries, 0, lane);
+  const send = async (events) => events.map((event) => ({ status: answer(event), reason: '' }));
+  const sink: any = { batchSize: 2, concurrency: 2, format: ({ event }) => event, send };
+  const settings: any = { personalData: 'include' };
+  await new Drain({ name, settings, sink, store, committer, logAttempt() {}, lingerMs: 0 }).run();
+}
+
+export async function replayAll(parts: any, walks: AsyncIterable<any>[]) {
+  const run = new ReplayRun(parts, false);
+  for (const walk of walks) for await (const steps of walk) await run.take(steps);
+  return run.tallies;
+}
