@@ -1,5 +1,6 @@
 import type { Jobs } from '../jobs/jobs.ts';
 import type { Logger } from '../log/logger.ts';
+import type { RedisAccess } from '../redis/open-redis.ts';
 import { openSink, type SinkSettings } from '../sinks/registry.ts';
 import type { Sink, SinkContext } from '../sinks/sink.ts';
 import type { Committer } from '../store/committer.ts';
@@ -13,6 +14,7 @@ const LINGER_MS = 5000;
 export interface CourierParts {
   sinks: Readonly<Record<string, SinkSettings>>;
   sinkContext: Omit<SinkContext, 'name'>;
+  redis: RedisAccess;
   store: Store;
   committer: Committer;
   jobs: Jobs;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LOCK_MS } from '../jobs/jobs.ts';
+import type { RedisAccess } from '../redis/open-redis.ts';
 import type { SinkSettings } from '../sinks/registry.ts';
 import type { Sink } from '../sinks/sink.ts';
 import type { Committer } from '../store/committer.ts';
@@ -34,6 +35,7 @@ export interface DrainParts {
   sink: Sink;
   store: Store;
   committer: Committer;
+  redis: Pick<RedisAccess, 'isReplicated'>;
   /** How long an empty drain waits for more. */
   lingerMs: number;
   logAttempt(attempt: Attempt): void;
@@ -99,7 +101,7 @@ export class Drain {
   }
 
   async #exchange(): Promise<ExchangeReply> {
-    const { name, settings, store } = this.parts;
+    const { name, settings, store, redis, committer } = this.parts;
     const asked = performance.now();
     const isClaim = this.#hold.token === 0;
     const settlements = [...this.#settlements];
@@ -120,6 +122,8 @@ export class Drain {
     });
     if (reply.status !== 'ok') this.#status = reply.status;
     if (reply.status === 'replaced') return reply;
+    // Were a failover to forget an event that has gone out, an older one could follow it as the newest.
+    if (reply.taken.length > 0 && redis.isReplicated()) await committer.barrier();
 
     this.#hold = reply.hold;
     this.#leaseEnds = asked + LEASE_MS;

@@ -10,7 +10,7 @@ export function readinessProbe(committer: Committer, budget: MemoryBudget): () =
 
   async function probe(): Promise<string | undefined> {
     try {
-      await committer.submit({ decide: () => ({}) }, PATIENCE_MS);
+      await committer.barrier(PATIENCE_MS);
       return budget.hasRoom ? undefined : 'the store is full';
     } catch {
       return 'the store is not available';

@@ -7,7 +7,12 @@ import type { RedisSettings } from './settings.ts';
 /** Stands between a write to an external Redis and its acknowledgement. */
 export function durabilityGate(options: { settings: RedisSettings; instance: string; label: string; log: Logger }) {
   const { settings, instance, label, log } = options;
-  const countReplicas = perSocket(500, replicaCounter(settings, log));
+  const counter = replicaCounter(settings, log);
+  let lastCount = 0;
+  const countReplicas = perSocket(500, async (primary) => {
+    lastCount = await counter(primary);
+    return lastCount;
+  });
   let refusal: string | undefined;
   const check = perSocket(5000, async (primary) => {
     const { ok, detail } = await checkServer(primary, settings);
@@ -19,6 +24,7 @@ export function durabilityGate(options: { settings: RedisSettings; instance: str
   return {
     /** Keeps the memory of replicas fresh while no events arrive. */
     watch: countReplicas,
+    isReplicated: () => lastCount > 0,
     async confirm(primary: Redis): Promise<void> {
       const socket = primary.stream;
       const [, count] = await Promise.all([check(primary), countReplicas(primary)]);

@@ -24,6 +24,8 @@ export interface RedisAccess {
    * before it, it tells whether one could be acknowledged now. It can block the connection for a second.
    */
   confirmDurable(client: RedisClient): Promise<void>;
+  /** Whether writes are waited for on replicas, as last seen. */
+  isReplicated(): boolean;
   memory(): Promise<{ usedBytes: number; limitBytes: number | undefined }>;
   durability(): Promise<Verdict>;
   /** Resolves when deleted values have left the append-only file. */
@@ -84,6 +86,7 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
     connect: (use) => connections.connect(use),
     whenReady: (client, timeoutMs) => connections.whenReady(client, timeoutMs),
     confirmDurable: async (client) => gate?.confirm(primary(client)),
+    isReplicated: () => gate?.isReplicated() ?? false,
     async memory() {
       const info = await readInfo(primary(), 'memory');
       const limits = [settings.memory ?? (server && managedMemoryLimit()) ?? 0, Number(info.maxmemory)].filter(Boolean);

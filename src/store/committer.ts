@@ -68,6 +68,11 @@ export class Committer {
     });
   }
 
+  /** Resolves when all that the store holds now is as safe as an acknowledged event. */
+  async barrier(patienceMs?: number): Promise<void> {
+    await this.submit({ decide: () => ({}) }, patienceMs);
+  }
+
   async #writeAll(): Promise<void> {
     while (this.#queue.length > 0) {
       const batch = this.#queue.splice(0, MOST_WRITES).filter(({ isOver }) => !isOver);

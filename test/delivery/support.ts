@@ -10,7 +10,16 @@ export async function drainOnce({ store, committer }: any, name: string, answer:
   const send = async (events) => events.map((event) => ({ status: answer(event), reason: '' }));
   const sink: any = { batchSize: 2, concurrency: 2, format: ({ event }) => event, send };
   const settings: any = { personalData: 'include' };
-  await new Drain({ name, settings, sink, store, committer, logAttempt() {}, lingerMs: 0 }).run();
+  await new Drain({
+    name,
+    settings,
+    sink,
+    store,
+    committer,
+    redis: { isReplicated: () => false },
+    logAttempt() {},
+    lingerMs: 0,
+  }).run();
 }
 
 export async function replayAll(parts: any, walks: AsyncIterable<any>[]) {

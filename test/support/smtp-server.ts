@@ -48,7 +48,9 @@ export async function startSmtpServer({ login, tls }: SmtpServerOptions = {}) {
   };
 
   async function onData(stream, session, done) {
-    const raw = Buffer.concat(await stream.toArray());
+    const chunks = await stream.toArray().catch(() => undefined);
+    if (!chunks) return;
+    const raw = Buffer.concat(chunks);
     const mail = Object.assign(await simpleParser(raw, { skipHtmlToText: true, skipTextToHtml: true }), {
       recipients: session.envelope.rcptTo.map(({ address }) => address),
       raw: raw.toString(),
