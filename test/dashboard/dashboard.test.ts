@@ -149,6 +149,22 @@ test('dead letters are dismissed by a filter, after a preview of the count', asy
   await sees('No dead letters');
 });
 
+test("a whole booking is sent again, and so is a period, given in Berlin's time", async () => {
+  await show(page, 'trace?id=bkg_lift');
+  await press('Send booking again …');
+  await page.getByRole('dialog').getByLabel('Sink').selectOption('lift-bus');
+  await confirm('1 delivery will be sent.', 'Send');
+  await expect
+    .poll(() => district.weiche.lines('lift-bus.jsonl').at(-1))
+    .toMatchObject({ subject: 'bkg_lift', replay: true });
+
+  await show(page, 'events?source=praxis&sink=crm&since=2026-07-01T12:00');
+  await press('Send again …');
+  await confirm('1 delivery will be sent.', 'Send');
+  const [{ input }] = (await district.api('actions')).actions;
+  expect(input).toEqual({ source: 'praxis', sink: 'crm', since: '2026-07-01T12:00:00.000+02:00' });
+});
+
 test('personal data is masked until asked for', async () => {
   await show(page, 'trace?id=BB-7K3D9Q');
   await page.getByText('Payload', { exact: true }).click();

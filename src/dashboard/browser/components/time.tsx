@@ -34,10 +34,11 @@ export function Time({ at }: { at: Instant }) {
 export function Ago({ at }: { at: Instant | undefined }) {
   const { now } = useGateway();
   if (at === undefined) return <>{t('noch nie', 'never')}</>;
-  const age = durationText(epochOf(now) - epochOf(at));
+  const ms = epochOf(now) - epochOf(at);
+  const age = durationText(ms);
   return (
     <time dateTime={new Date(at).toISOString()} title={momentText(at)}>
-      {t(`vor ${age}`, `${age} ago`)}
+      {ms < 1000 ? t('gerade eben', 'just now') : t(`vor ${age}`, `${age} ago`)}
     </time>
   );
 }

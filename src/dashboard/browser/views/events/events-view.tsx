@@ -44,6 +44,8 @@ export function EventsView({ query }: { query: Query }) {
   const { search, state, type, source, sink, since, until, before, after } = query;
   const narrowing = { type, source, sink, since, until };
   const filter = { search, state, ...narrowing };
+  // A period's replay knows neither of these, and would send more than the list shows.
+  const isPeriod = !search && !state;
   const isLive = query.live !== 'off';
   const events = useQuery(api.events, { ...filter, before, after }, isLive ? LIVE_MS : undefined);
   const { ref, rows, page, heldBack } = useSteadyRows(events, (data) => data.events, idOf);
@@ -56,9 +58,11 @@ export function EventsView({ query }: { query: Query }) {
             <Icon name={isLive ? 'pause' : 'play'} />
             {isLive ? t('Live stoppen', 'Stop live view') : t('Live starten', 'Start live view')}
           </button>
-          <AdminButton icon="again" onClick={() => openDialog(<PeriodDialog start={narrowing} />)}>
-            {t('Erneut senden …', 'Send again …')}
-          </AdminButton>
+          {isPeriod && (
+            <AdminButton icon="again" onClick={() => openDialog(<PeriodDialog start={narrowing} />)}>
+              {t('Erneut senden …', 'Send again …')}
+            </AdminButton>
+          )}
         </>
       }
     >
