@@ -1,22 +1,19 @@
-// Times the admin API on a full store, while webhooks arrive. Usage: npm run build && node bench/admin.mjs [events]
-import { spawn } from 'node:child_process';
-import { createHmac } from 'node:crypto';
+// Times the admin API on a full store, while webhooks arrive.
+// After `npm run build`: node bench/admin.mjs [events]
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { withParts } from '../dist/cli/with-parts.js';
 import { SENDERS } from '../dist/sources/registry.js';
+import { median, printTable, shown } from './support/figures.mjs';
+import { post, requestsFor, SECRET } from './support/load.mjs';
+import { inScene, until } from './support/processes.mjs';
 
 const COUNT = Number(process.argv[2] ?? 1_000_000);
 const ROUNDS = 15;
 const WEBHOOK_PAUSE_MS = 5;
-const SECRET = 'benchmark-secret';
-const BIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const START = Date.now();
 
 /** Of ten events, eight are rides (one a cancellation, one with a wheelchair) and two appointments. */
@@ -30,16 +27,15 @@ function bodyOf(index) {
   const isRefused = index < 2000 && index % 10 === 2;
   const id = `bkg_${index % 10 === 1 ? index - 1 : index}`;
   Object.assign(body.data, { id, seats: isRefused ? 9 : 1, wheelchairUsers: Number(index % 10 === 3) });
-  return [index === 4 ? 'rare' : 'musterstadt', body];
+  return [index === 4 ? 'rare' : 'town', body];
 }
 
 function configOf(refuser) {
   const rufbusle = { type: 'rufbusle', secret: SECRET };
   return {
-    listen: '127.0.0.1:0',
     admin: { listen: '127.0.0.1:0', token: SECRET },
     redis: { memory: '8GB' },
-    sources: { musterstadt: rufbusle, rare: rufbusle, praxis: { type: 'bookbase', secret: SECRET } },
+    sources: { town: rufbusle, rare: rufbusle, praxis: { type: 'bookbase', secret: SECRET } },
     sinks: {
       archive: { type: 'file', path: './archive.jsonl' },
       paused: { type: 'file', path: './paused.jsonl' },
@@ -47,8 +43,8 @@ function configOf(refuser) {
     },
     routes: [
       { name: 'all', to: 'archive' },
-      { name: 'lifts', from: 'musterstadt', events: 'booking.*', when: 'data.wheelchairUsers > 0', to: 'paused' },
-      { name: 'groups', from: 'musterstadt', events: 'booking.*', when: 'data.seats > 8', to: 'refusing' },
+      { name: 'lifts', from: 'town', events: 'booking.*', when: 'data.wheelchairUsers > 0', to: 'paused' },
+      { name: 'groups', from: 'town', events: 'booking.*', when: 'data.seats > 8', to: 'refusing' },
     ],
   };
 }
@@ -77,32 +73,24 @@ async function timed(url, init) {
   return { ms: performance.now() - start, body };
 }
 
-function spread(times) {
-  const sorted = times.toSorted((one, other) => one - other);
-  return { 'median ms': Number(sorted[sorted.length >> 1].toFixed(1)), 'worst ms': Number(sorted.at(-1).toFixed(1)) };
-}
+const rowOf = (name, times, items) => [name, shown(median(times)), shown(Math.max(...times)), items ?? ''];
 
 let posted = COUNT;
 
-async function webhooksDuring(url, work) {
+async function webhooksDuring(name, port, work) {
   const times = [];
   let isOver = false;
-  async function post() {
+  async function keepPosting() {
     while (!isOver) {
-      posted += 10;
-      const body = JSON.stringify(bodyOf(posted - (posted % 10))[1]);
-      const seconds = Math.floor(Date.now() / 1000);
-      const signature = `t=${seconds},v1=${createHmac('sha256', SECRET).update(`${seconds}.${body}`).digest('hex')}`;
-      const headers = { 'x-rufbusle-signature': signature };
-      times.push((await timed(`${url}/hooks/musterstadt`, { method: 'POST', body, headers })).ms);
+      times.push(...(await post(port, requestsFor(1, posted++), 1)));
       await sleep(WEBHOOK_PAUSE_MS);
     }
   }
-  await Promise.all([post(), work().finally(() => (isOver = true))]);
-  return { ...spread(times), items: times.length };
+  await Promise.all([keepPosting(), work().finally(() => (isOver = true))]);
+  return rowOf(name, times, times.length);
 }
 
-async function measure(config, { url, dashboard }) {
+async function measure(config, port, dashboard) {
   const api = (path, method) =>
     timed(`${dashboard}/api${path}`, { method, headers: { authorization: `Bearer ${SECRET}` } });
   await api('/sinks/paused/pause', 'POST');
@@ -124,7 +112,7 @@ async function measure(config, { url, dashboard }) {
     'page in the middle': `/events?before=${middle}`,
     'by time': `/events?until=${halfTime}`,
     'rare source': '/events?source=rare',
-    'glob, source and sink': '/events?type=*.canceled&source=musterstadt&sink=archive',
+    'glob, source and sink': '/events?type=*.canceled&source=town&sink=archive',
     'filters that never meet': '/events?type=booking.canceled&source=praxis',
     delivered: '/events?state=delivered',
     'delivered, at the paused sink': '/events?state=delivered&sink=paused',
@@ -135,32 +123,25 @@ async function measure(config, { url, dashboard }) {
     'dead, all old': '/events?state=dead',
     'dead letters': '/dead-letters',
   };
-  const rows = { 'webhooks, alone': await webhooksDuring(url, () => sleep(3000)) };
-  rows['webhooks, meanwhile'] = await webhooksDuring(url, async () => {
+  const rows = [await webhooksDuring('webhooks, alone', port, () => sleep(3000))];
+  const meanwhile = await webhooksDuring('webhooks, meanwhile', port, async () => {
     for (const [name, path] of Object.entries(questions)) {
       const answers = [];
       while (answers.length < ROUNDS) answers.push(await api(path));
-      const { events, deadLetters, hasMore } = answers[0].body;
-      rows[name] = { ...spread(answers.map(({ ms }) => ms)), items: (events ?? deadLetters)?.length, hasMore };
+      const { events, deadLetters } = answers[0].body;
+      const times = answers.map(({ ms }) => ms);
+      rows.push(rowOf(name, times, (events ?? deadLetters)?.length));
     }
   });
-  console.table(rows);
+  printTable(['Request', 'Median, ms', 'Worst, ms', 'Items'], [...rows, meanwhile]);
 }
 
-const dir = mkdtempSync(join(tmpdir(), 'weiche-bench-'));
-const refuser = createServer((_request, response) => response.writeHead(422).end()).listen(0, '127.0.0.1');
-await once(refuser, 'listening');
-const config = join(dir, 'weiche.yaml');
-writeFileSync(config, JSON.stringify(configOf(refuser)));
-const gateway = spawn(process.execPath, [BIN, 'serve', '--config', config], { stdio: ['ignore', 'pipe', 'inherit'] });
-try {
-  const ready = await new Promise((resolve, reject) => {
-    createInterface(gateway.stdout).on('line', (line) => line.includes('Weiche is ready') && resolve(JSON.parse(line)));
-    gateway.on('exit', () => reject(new Error('Weiche did not start')));
-  });
-  await measure(config, ready);
-} finally {
-  if (gateway.kill()) await once(gateway, 'exit');
-  refuser.close();
-  rmSync(dir, { recursive: true, force: true });
-}
+await inScene(async (scene) => {
+  const refuser = createServer((_request, response) => response.writeHead(422).end());
+  await once(refuser.listen(0, '127.0.0.1'), 'listening');
+  scene.add({ stop: () => refuser.close() });
+  const { port } = await scene.startWeiche(configOf(refuser));
+  const dashboard = () => /"dashboard":"([^"]+)"/.exec(readFileSync(join(scene.dir, 'output.log'), 'utf8'))?.[1];
+  await until(dashboard, "the dashboard's address is logged");
+  await measure(join(scene.dir, 'weiche.yaml'), port, dashboard());
+});

@@ -2,11 +2,10 @@
 // After `npm run build`: node bench/feed-check.mjs [stop times] [stops per trip]
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
+import { printTable, shown } from './support/figures.mjs';
 
 const MIN_SPEED_UP = 2;
 const MAX_MB = 300;
@@ -38,21 +37,20 @@ const contestants = {
 async function measure(name, path) {
   const started = performance.now();
   const stopTimes = await contestants[name](path);
-  const round = (seconds) => Number(seconds.toFixed(2));
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
   return {
     stopTimes,
-    seconds: round((performance.now() - started) / 1000),
-    cpuSeconds: round((userCPUTime + systemCPUTime) / 1e6),
-    peakMB: Math.round((maxRSS * 1024) / 1e6),
+    seconds: (performance.now() - started) / 1000,
+    cpuSeconds: (userCPUTime + systemCPUTime) / 1e6,
+    peakMB: (maxRSS * 1024) / 1e6,
   };
 }
 
 async function compare(stopTimes = 5_000_000, stopsPerTrip = undefined) {
   const { generateFeed } = await import('./feed-generator.mjs');
-  const directory = mkdtempSync(join(tmpdir(), 'weiche-bench-'));
-  try {
-    const path = join(directory, 'feed.zip');
+  const { inScene } = await import('./support/processes.mjs');
+  await inScene(async (scene) => {
+    const path = join(scene.dir, 'feed.zip');
     await generateFeed(path, stopTimes, stopsPerTrip);
     const results = {};
     // A process for each, so that its peak memory is its own.
@@ -60,13 +58,17 @@ async function compare(stopTimes = 5_000_000, stopsPerTrip = undefined) {
       results[name] = JSON.parse(execFileSync(process.execPath, [fileURLToPath(import.meta.url), name, path]));
       assert.equal(results[name].stopTimes, stopTimes);
     }
-    console.table(results);
+    printTable(
+      [`${shown(stopTimes)} stop times`, 'Seconds', 'CPU seconds', 'Peak memory, MB'],
+      Object.entries(results).map(([name, { seconds, cpuSeconds, peakMB }]) => [
+        name,
+        ...[seconds, cpuSeconds, peakMB].map(shown),
+      ]),
+    );
     const speedUp = results['csv-parse'].seconds / results.weiche.seconds;
-    console.log(`${speedUp.toFixed(1)} times as fast (goal: ${MIN_SPEED_UP}, in under ${MAX_MB} MB)`);
+    console.log(`\n${speedUp.toFixed(1)} times as fast (goal: ${MIN_SPEED_UP}, in under ${MAX_MB} MB)`);
     if (speedUp < MIN_SPEED_UP || results.weiche.peakMB >= MAX_MB) process.exitCode = 1;
-  } finally {
-    rmSync(directory, { recursive: true, force: true });
-  }
+  });
 }
 
 const args = process.argv.slice(2);
