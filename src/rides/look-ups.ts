@@ -4,6 +4,7 @@ import { FeedRecords } from '../feeds/records.ts';
 import type { Flow, FlowParts } from '../intake/flow.ts';
 import { every } from '../jobs/every.ts';
 import type { Schedule } from '../jobs/jobs.ts';
+import { withinTime } from '../outbound/time-limit.ts';
 import { LocalRides } from './local-rides.ts';
 import type { PublishedFeed } from './published-feed.ts';
 import { FETCH_STOPS, keepOnlyStopsOf, SharedStops } from './shared-stops.ts';
@@ -50,7 +51,7 @@ export class RideLookUps implements Flow {
       this.#chores.push(every(FEED_CHECK_MS, () => this.#local.refreshFeeds(), this.#postponed));
     if (this.#stops.size === 0) return;
     this.#chores.push(every(SYNC_MS, () => this.#syncStops(), this.#postponed));
-    await Promise.race([this.#syncStops(), sleep(FIRST_SYNC_MS, undefined, { ref: false })]);
+    await withinTime(FIRST_SYNC_MS, this.#syncStops()).catch(this.#postponed);
   }
 
   lookUp(source: string, data: unknown): Ride | undefined {

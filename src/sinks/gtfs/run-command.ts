@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { withinTime } from '../../outbound/time-limit.ts';
 import type { Outcome } from '../sink.ts';
 import type { Ending, Order } from './command-guard.ts';
 import type { GtfsSettings } from './settings.ts';
@@ -61,7 +61,7 @@ export async function runCommand(
   clearTimeout(timer);
   if (isLate || !ending) signalGroup('SIGKILL');
   // A process left running keeps the pipes open.
-  await Promise.race([closed, sleep(LAST_OUTPUT_MS)]);
+  await withinTime(LAST_OUTPUT_MS, closed).catch(() => {});
 
   const reason = isLate ? `the command ran longer than ${commandTimeout / 1000} s` : failureOf(ending, command);
   return reason ? { status: 'retry', reason, reply: output.trim() || undefined } : { status: 'delivered' };
