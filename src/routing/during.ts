@@ -2,10 +2,7 @@ import { z } from 'zod';
 import { oneOrMany } from '../settings/values.ts';
 import { dayOfDate, MINUTES_PER_DAY, wallClock, weekdayOf } from './wall-clock.ts';
 
-export interface Span {
-  from: number;
-  to: number;
-}
+type Span = { from: number; to: number };
 
 const WEEKDAY_NAMES = [
   ['monday', 'montag'],

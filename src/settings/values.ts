@@ -34,9 +34,10 @@ export const positiveNumber = wholeNumber.refine((count) => count > 0, 'must be 
 
 export const flag = z.union([z.boolean(), z.stringbool()], { error: 'expected true or false' });
 
+/** Pasted values often carry a stray space or line break, which no name, path or sender's secret contains. */
 export const trimmedText = z.string().trim().min(1, 'must not be empty');
 
-/** Pasted secrets often carry a stray space or line break, which no sender's secret contains. */
+/** @alias */
 export const secret = trimmedText;
 
 export const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// address' });

@@ -86,7 +86,7 @@ export interface SinkKind<Settings extends z.ZodObject> {
   open(settings: z.output<Settings>, context: SinkContext): Promise<Sink>;
 }
 
-export const rateLimit = z
+const rateLimit = z
   .strictObject({
     max: positiveNumber.describe('The most deliveries in one period.'),
     per: duration.describe('The period.'),

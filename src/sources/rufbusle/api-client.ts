@@ -18,14 +18,14 @@ const MAX_FAILURES = 4;
 /** The longest that one request waits in all between its attempts. An empty bucket is full again in a minute. */
 const PATIENCE_MS = 5 * 60_000;
 
-export interface RateBudget {
+interface RateBudget {
   /** Resolves when one request may be sent. */
   take(signal?: AbortSignal): Promise<void>;
   /** RufBusle answered 429, so its bucket is empty whatever ours says. */
   exhausted(): Promise<void>;
 }
 
-export interface Deprecation {
+interface Deprecation {
   path: string;
   /** From the `Deprecation` and `Sunset` headers, where they hold a date. */
   since?: string;
