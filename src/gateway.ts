@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { adminApp } from './admin/admin-app.ts';
 import type { Config } from './config/config.ts';
@@ -9,9 +8,10 @@ import { readinessProbe } from './intake/readiness.ts';
 import { refusalReporter } from './intake/refusals.ts';
 import { Uploads } from './intake/uploads.ts';
 import { Webhooks } from './intake/webhooks.ts';
-import { every } from './jobs/every.ts';
 import type { Logger } from './log/logger.ts';
 import { UserError } from './log/user-error.ts';
+import { every } from './runtime/every.ts';
+import { ifInTime } from './runtime/time-limit.ts';
 import { VERSION } from './settings/version.ts';
 import { refuseNewerFormat } from './store/format.ts';
 import { NODE_REPORT_MS, type NodeReport, reportNode, withdrawNode } from './store/nodes.ts';
@@ -38,10 +38,6 @@ export interface GatewayOptions {
 /** What a reload cannot change. */
 function fixedSettings({ listen, admin, tls, redis, dataDir, instance }: Config): Record<string, unknown> {
   return { listen, 'admin.listen': admin.listen, tls: !tls, 'admin.tls': !admin.tls, redis, dataDir, instance };
-}
-
-function within(limitMs: number, work: Promise<unknown> | undefined): Promise<unknown> {
-  return Promise.race([work?.catch(() => {}), sleep(limitMs, undefined, { ref: false })]);
 }
 
 /** Wires the parts, and starts and stops them in order. */
@@ -162,7 +158,7 @@ export class Gateway {
 
   /** Deliveries on their way use the outbound connections, so those are closed last. */
   async #retire(parts: Parts, deliveries: Promise<void> | undefined): Promise<void> {
-    await within(LONGEST_STOP_MS, Promise.all([deliveries, ...parts.flows.map((flow) => flow.stop())]));
+    await ifInTime(LONGEST_STOP_MS, Promise.allSettled([deliveries, ...parts.flows.map((flow) => flow.stop())]));
     await parts.outbound.close();
   }
 
@@ -174,7 +170,7 @@ export class Gateway {
       await Promise.all([this.#worker?.releaseJobs(), ...this.#chores.map((stop) => stop())]);
       await withdrawNode(this.core.store, this.#nodeId);
     };
-    await within(LONGEST_FAREWELL_MS, farewell());
+    await ifInTime(LONGEST_FAREWELL_MS, Promise.allSettled([farewell()]));
     await this.core.redis.close();
   }
 }

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 
 /** Each may import only those before it. */
-const ORDER = `log settings events outbound redis sources routing gtfs wording sinks store jobs
+const ORDER = `runtime log settings events outbound redis sources routing gtfs wording sinks store jobs
   intake delivery replay feeds rides reconcile alarms backup erase config wiring
   dashboard admin doctor gateway.ts simulator demo cli index.ts`.split(/\s+/);
 
@@ -13,7 +13,7 @@ const ONLY = {
   simulator: [],
   routing: ['settings', 'events'],
   wording: ['events'],
-  store: ['log', 'events'],
+  store: ['runtime', 'log', 'events'],
   'index.ts': ['events'],
 };
 

@@ -11,7 +11,7 @@ import { stringify } from 'yaml';
 import { findServer } from '../../dist/redis/managed/find-server.js';
 import { SECRET } from './load.mjs';
 
-export const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const BASELINE = fileURLToPath(new URL('../baseline.mjs', import.meta.url));
 const env = {
   ...process.env,

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
+import { ifInTime } from '../runtime/time-limit.ts';
 import type { Parts } from '../wiring/parts.ts';
 import { family } from './metric-family.ts';
 import { answerMetrics } from './metrics-of-answers.ts';
@@ -29,7 +29,7 @@ export function metricsRenderer(parts: () => Parts): () => Promise<{ contentType
     const reading = storeMetrics(parts()).catch((error: Error) => {
       parts().log.debug({ reason: error.message }, "the store's metrics cannot be read");
     });
-    const ofStore = await Promise.race([reading, sleep(STORE_PATIENCE_MS, undefined, { ref: false })]);
+    const ofStore = await ifInTime(STORE_PATIENCE_MS, reading);
     const isUp = family('gauge', 'store_up', 'Whether this node could read the store.', [{ value: ofStore ? 1 : 0 }]);
     // This is prom-client's way to take values that were counted elsewhere.
     const counted = AggregatorRegistry.aggregate([[isUp, ...(ofStore ?? []), ...answerMetrics()]]);

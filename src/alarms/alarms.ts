@@ -1,8 +1,8 @@
 import type { AlarmData } from '../events/gateway-data.ts';
 import type { Flow, FlowParts } from '../intake/flow.ts';
 import { readinessProbe } from '../intake/readiness.ts';
-import { every } from '../jobs/every.ts';
 import type { Schedule } from '../jobs/jobs.ts';
+import { every } from '../runtime/every.ts';
 import type { Committer } from '../store/committer.ts';
 import { readCounters } from '../store/counters.ts';
 import type { MemoryBudget } from '../store/memory-budget.ts';

@@ -1,8 +1,8 @@
 import { type FileHandle, open, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
-import { writeDurably } from '../feeds/durable-files.ts';
 import { UserError } from '../log/user-error.ts';
+import { writeDurably } from '../runtime/durable-files.ts';
 
 // A backup is gzip around lines of `<kind> <content>`. Gzip's checksum tells a damaged or truncated one.
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type FileHandle, mkdir, open, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { ifPresent, moveDurably } from '../feeds/durable-files.ts';
+import { ifPresent, moveDurably } from '../runtime/durable-files.ts';
 import { chunksOf, type Line } from './backup-file.ts';
 
 const NAME = /^[\w-][\w.+-]*$/;

@@ -24,7 +24,7 @@ function warnOfLostCancellations(rules: readonly Rule[], sources: string[], warn
 }
 
 function warnOfPreempted(rules: readonly Rule[], kinds: readonly EventKind[], warn: Warn): void {
-  const unconditional = rules.filter(({ settings }) => !(settings.otherwise || settings.when || settings.during));
+  const unconditional = rules.filter(({ route }) => route.isCertain);
   const sources = [...new Set(kinds.filter(({ origin }) => origin === 'webhook').map(({ source }) => source))];
   for (const { route, settings, path } of rules.filter(({ route }) => route.otherwise)) {
     // A pattern, read as a type, stands for the unknown types that it matches.

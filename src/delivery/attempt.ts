@@ -1,8 +1,8 @@
 import type { Payload } from '../events/payload.ts';
+import { atLeastRetryAfter, backoffMs } from '../runtime/backoff.ts';
 import type { Outcome, Sink } from '../sinks/sink.ts';
 import type { Settlement } from '../store/exchange.ts';
 import { decodeEvent } from '../store/stored-event.ts';
-import { atLeastRetryAfter, backoffMs } from './backoff.ts';
 import { outgoingEvent } from './outgoing.ts';
 import type { Item } from './window.ts';
 

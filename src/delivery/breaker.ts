@@ -1,5 +1,5 @@
+import { atLeastRetryAfter, backoffMs } from '../runtime/backoff.ts';
 import type { Failure } from '../sinks/sink.ts';
-import { atLeastRetryAfter, backoffMs } from './backoff.ts';
 
 /** A sink's run of failures since it last took a message. */
 export interface Trouble {

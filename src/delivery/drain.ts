@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LOCK_MS } from '../jobs/jobs.ts';
 import type { RedisAccess } from '../redis/open-redis.ts';
+import { Doorbell } from '../runtime/doorbell.ts';
 import type { SinkSettings } from '../sinks/registry.ts';
 import type { Sink } from '../sinks/sink.ts';
 import type { Committer } from '../store/committer.ts';
@@ -9,7 +10,6 @@ import { type ExchangeReply, exchange, type Hold, type Settlement } from '../sto
 import type { Store } from '../store/store.ts';
 import { type Attempt, attempt, settlementOf } from './attempt.ts';
 import { Breaker, type Trouble } from './breaker.ts';
-import { Doorbell } from './doorbell.ts';
 import { RateLimiter, type SendLog } from './rate-limiter.ts';
 import { repairLanes } from './repair.ts';
 import { type Item, Window } from './window.ts';

@@ -1,5 +1,5 @@
-import { every } from '../jobs/every.ts';
 import type { RedisAccess } from '../redis/open-redis.ts';
+import { every } from '../runtime/every.ts';
 import { dueSinks } from '../store/due-sinks.ts';
 import type { Store } from '../store/store.ts';
 

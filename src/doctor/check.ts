@@ -1,7 +1,7 @@
 import { UserError } from '../log/user-error.ts';
 import { CHECK_THE_WAY } from '../outbound/connection-failure.ts';
 import { errorCode } from '../outbound/error-code.ts';
-import { withinTime } from '../outbound/time-limit.ts';
+import { withinTime } from '../runtime/time-limit.ts';
 
 export interface Finding {
   /** Only `failed` fails the command. */

@@ -7,7 +7,7 @@ import { buildEvent } from '../intake/build-event.ts';
 import type { FlowParts } from '../intake/flow.ts';
 import { selectRoutes } from '../routing/plan-routes.ts';
 import { Rules } from '../routing/plan-rules.ts';
-import type { Route } from '../routing/route.ts';
+import { settledRoute } from '../routing/route.ts';
 import type { Feed } from './feed.ts';
 import type { FolderWriter } from './folder-writer.ts';
 
@@ -25,18 +25,9 @@ export function announcing<Type extends Announcement['type']>(state: FeedState, 
 /** Adds a route back to the sink itself, which makes its command a delivery like any other. */
 function withCommandRoute(rules: Rules, sink: string, arrival: Arrival): Rules {
   const event = buildEvent(arrival, () => undefined);
-  const always = () => ({ matches: true }) as const;
-  const route: Route = {
-    name: `${sink} (command)`,
-    to: [sink],
-    follow: false,
-    // As an ordinary route it would take the event away from the configuration's `otherwise` routes.
-    otherwise: selectRoutes(event, rules.routesFor(event), () => false).routes.every(({ otherwise }) => otherwise),
-    takes: () => true,
-    test: always,
-    testWhen: always,
-    testDuring: always,
-  };
+  // As an ordinary route it would take the event away from the configuration's `otherwise` routes.
+  const otherwise = selectRoutes(event, rules.routesFor(event), () => false).routes.every((each) => each.otherwise);
+  const route = { ...settledRoute(`${sink} (command)`, [sink]), otherwise };
   return new Rules([...rules.routes, route], rules.sinks);
 }
 

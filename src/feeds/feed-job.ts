@@ -1,8 +1,8 @@
 import { type FeedState, keptVersion } from '../gtfs/feed-state.ts';
 import type { FlowParts } from '../intake/flow.ts';
 import type { Errands } from '../jobs/errands.ts';
-import { every } from '../jobs/every.ts';
 import { UserError } from '../log/user-error.ts';
+import { every } from '../runtime/every.ts';
 import { isFetchDue } from './due.ts';
 import type { Feed } from './feed.ts';
 import { type FetchOptions, fetchFeed } from './fetch-feed.ts';

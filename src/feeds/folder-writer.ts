@@ -6,7 +6,7 @@ import { type FeedState, keptVersion } from '../gtfs/feed-state.ts';
 import type { UsableFeed } from '../gtfs/inspection.ts';
 import { UserError } from '../log/user-error.ts';
 import { errorCode } from '../outbound/error-code.ts';
-import { ifPresent, moveDurably, sync } from './durable-files.ts';
+import { ifPresent, moveDurably, sync } from '../runtime/durable-files.ts';
 import type { Feed } from './feed.ts';
 
 const remove = (path: string) => rm(path, { recursive: true, force: true });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { atLeastRetryAfter, backoffMs } from '../delivery/backoff.ts';
+import { atLeastRetryAfter, backoffMs } from '../runtime/backoff.ts';
 import { Notes } from '../store/notes.ts';
 import type { Store } from '../store/store.ts';
 import type { FetchReport } from './status.ts';

@@ -1,4 +1,4 @@
-import { backoffMs } from '../delivery/backoff.ts';
+import { backoffMs } from '../runtime/backoff.ts';
 import { ApiError } from '../sources/rufbusle/api-error.ts';
 import type { ReconcileSettings } from '../sources/rufbusle/schedule-settings.ts';
 import type { Run } from './run.ts';

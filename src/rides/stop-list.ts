@@ -1,7 +1,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { writeDurably } from '../feeds/durable-files.ts';
+import { writeDurably } from '../runtime/durable-files.ts';
 
 const stopListSchema = z.object({
   /** The API that it came from. Another city's ids may be the same, and its names are not. */

@@ -57,6 +57,7 @@ export async function compileRoute(
     to: [...new Set(settings.to)],
     follow,
     otherwise,
+    isCertain: !(when || during || otherwise),
     takes,
     testWhen,
     testDuring,

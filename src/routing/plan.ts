@@ -53,7 +53,7 @@ function planState(
   const wouldReach = (sink: string, later: Mark) =>
     rules
       .routesFor({ source: event.source, origin: later.reconciled ? 'reconciliation' : 'webhook', type: later.type })
-      .some((route) => route.to.includes(sink) && followsSince(booking, route, later.order));
+      .some((route) => route.to.includes(sink) && (route.isCertain || followsSince(booking, route, later.order)));
 
   const handovers: Handover[] = [];
   for (const [sink, { followed }] of selection.sinks) {

@@ -1,8 +1,8 @@
 import type { WeicheEvent } from '../events/event.ts';
 import { valueAt } from '../events/json.ts';
 import { localTime } from '../events/local-time.ts';
+import { dateOfDay, dayOfDate, WEEKDAYS, wallClock, weekdayOf } from '../events/wall-clock.ts';
 import { Field } from './fields.ts';
-import { dateOfDay, dayOfDate, WEEKDAYS, wallClock, weekdayOf } from './wall-clock.ts';
 
 /** When the pickup window opens, the bus leaves or the appointment starts. */
 function startOf({ ride, data }: WeicheEvent): number | undefined {

@@ -1,6 +1,6 @@
 import type { WeicheEvent } from '../events/event.ts';
 
-/** `reason` and `error` name the rule and the fields, never a payload's values: they are stored and logged. */
+/** `reason` names the rule and the fields, never a payload's values: it is stored and logged. */
 export type Verdict = { matches: true } | { matches: false; reason: string; failed?: true };
 
 export interface Route {
@@ -8,6 +8,8 @@ export interface Route {
   to: readonly string[];
   follow: boolean;
   otherwise: boolean;
+  /** It sends all that it `takes`: it has no condition and is no `otherwise` route. */
+  isCertain: boolean;
   /** `from` and `events`. They hold for a followed booking too. */
   takes(event: Pick<WeicheEvent, 'source' | 'type' | 'origin'>): boolean;
   /** `when` and `during`, on the event with its personal data. `failed`: the condition could not be evaluated. */
@@ -16,4 +18,11 @@ export interface Route {
   testWhen(event: WeicheEvent): Verdict;
   /** `during` alone. For a ride list, it is asked of the list itself. */
   testDuring(event: Pick<WeicheEvent, 'receivedAt'>): Verdict;
+}
+
+/** For an event that Weiche addresses itself: a route whose verdict is settled beforehand. */
+export function settledRoute(name: string, to: readonly string[], verdict: Verdict = { matches: true }): Route {
+  const test = () => verdict;
+  const tests = { takes: () => true, test, testWhen: test, testDuring: test };
+  return { name, to, follow: false, otherwise: false, isCertain: verdict.matches, ...tests };
 }

@@ -1,21 +1,17 @@
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { errorCode } from '../outbound/error-code.ts';
+import { sync } from '../runtime/durable-files.ts';
 
 const LINE_BREAK = 0x0a;
 
 /** A device or a pipe can promise nothing about a disk. */
 export class NotARegularFile extends Error {}
 
-async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path, 'r');
-  await folder.sync().finally(() => folder.close());
-}
-
 async function createFolder(path: string): Promise<void> {
   const topmost = await mkdir(path, { recursive: true, mode: 0o700 });
   for (let created = path; topmost && created.length >= topmost.length; created = dirname(created)) {
-    await syncFolder(dirname(created));
+    await sync(dirname(created));
   }
 }
 
@@ -55,7 +51,7 @@ export async function appendLines(path: string, lines: string[]): Promise<void> 
     const stats = await file.stat();
     if (!stats.isFile()) throw new NotARegularFile();
     // An empty file may be new, and its name is durable only once its folder is.
-    if (stats.size === 0) await syncFolder(dirname(path));
+    if (stats.size === 0) await sync(dirname(path));
     // A line torn by a crash is closed and not cut off, since it may be someone else's text.
     const start = (await endsMidLine(file, stats.size)) ? '\n' : '';
     await writeWhole(file, stats.size, Buffer.from(`${start}${lines.join('\n')}\n`));

@@ -2,7 +2,7 @@ import { access, constants, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { errorCode } from '../outbound/error-code.ts';
-import { withinTime } from '../outbound/time-limit.ts';
+import { withinTime } from '../runtime/time-limit.ts';
 import { appendLines, NotARegularFile } from './append-lines.ts';
 import { eventJson } from './event-json.ts';
 import { everySink, type Outcome, type Sink, type SinkKind } from './sink.ts';

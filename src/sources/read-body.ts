@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject } from '../events/json.ts';
 import type { Reading, Sender } from './sender.ts';
 
 /** Far above any real body, and far below what overflows the stack of a recursive reader. */
-export const DEEPEST_NESTING = 64;
+const DEEPEST_NESTING = 64;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { ifInTime } from '../runtime/time-limit.ts';
 import { removeEvents } from './remove-events.ts';
 import type { Store } from './store.ts';
 
@@ -39,7 +39,7 @@ export class MemoryBudget {
 
   /** Waits for a shedding that may still make room. */
   async whenRoom(patienceMs: number): Promise<boolean> {
-    if (!this.#isExhausted) await Promise.race([this.#shedding, sleep(patienceMs, undefined, { ref: false })]);
+    if (this.#shedding && !this.#isExhausted) await ifInTime(patienceMs, this.#shedding);
     return this.hasRoom;
   }
 

@@ -2,7 +2,7 @@ import { releaseReconciled } from '../backup/holds.ts';
 import { Couriers } from '../delivery/couriers.ts';
 import { listenForWork } from '../delivery/wake-ups.ts';
 import { rewriteExpired } from '../erase/rewrite-expired.ts';
-import { every } from '../jobs/every.ts';
+import { every } from '../runtime/every.ts';
 import { applyRetention } from '../store/housekeeping.ts';
 import type { Parts } from './parts.ts';
 

@@ -5,6 +5,7 @@ import { localDate } from '../../src/events/local-time.ts';
 import { Intake } from '../../src/intake/intake.ts';
 import { currentSteps, storedEventSteps, withdrawalSteps } from '../../src/replay/steps.ts';
 import { Rules } from '../../src/routing/plan-rules.ts';
+import { settledRoute } from '../../src/routing/route.ts';
 import { SENDERS } from '../../src/sources/registry.ts';
 import { Committer } from '../../src/store/committer.ts';
 import { removeEvents } from '../../src/store/remove-events.ts';
@@ -99,6 +100,15 @@ test("moving a renamed sink's dead letter revives no ride whose cancellation it 
   await post(rulesTo('old'), ...bookedAndCanceled());
   await drain('old', refuseCreated);
   expect(await replay(rulesTo('new'), moveToNew)).toMatchObject([{ queued: 0, skipped: 1 }]);
+});
+
+test('a renamed sink on a route that does not follow is not left on a late booking.created', async () => {
+  const { post, drain } = setUp();
+  const [created, canceled] = bookedAndCanceled();
+  const unfollowed = (sink: string) => new Rules([settledRoute('r', [sink])], {});
+  await post(unfollowed('old'), canceled);
+  await post(unfollowed('new'), created);
+  expect(await drain('new')).toMatchObject([{ state: 'canceled' }]);
 });
 
 test('a moved late booking.created keeps the newest data', async () => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { DateTime } from 'luxon';
 import { describe, expect, test } from 'vitest';
-import { dateOfDay, wallClock, weekdayOf } from '../../src/routing/wall-clock.ts';
+import { dateOfDay, wallClock, weekdayOf } from '../../src/events/wall-clock.ts';
 import { BASE, load } from '../config/load.ts';
 
 const routeOf = async (keys: object) =>

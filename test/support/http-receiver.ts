@@ -39,5 +39,3 @@ export async function startHttpReceiver(tls?: { key: string; cert: string }) {
     },
   };
 }
-
-export type HttpReceiver = Awaited<ReturnType<typeof startHttpReceiver>>;

@@ -53,4 +53,3 @@ export async function startSqsServer() {
 }
 
 export type SqsServer = Awaited<ReturnType<typeof startSqsServer>>;
-export type SqsQueue = Awaited<ReturnType<SqsServer['createQueue']>>;

@@ -1,7 +1,7 @@
 import type { RidesListedData } from '../../events/gateway-data.ts';
 import type { Arrival } from '../../intake/arrival.ts';
 import { Rules } from '../../routing/plan-rules.ts';
-import type { Route, Verdict } from '../../routing/route.ts';
+import { type Route, settledRoute, type Verdict } from '../../routing/route.ts';
 import type { ReconcileParts } from '../parts.ts';
 
 export const LIST_KIND = { type: 'rides.listed', origin: 'gateway' } as const;
@@ -9,11 +9,6 @@ export const LIST_KIND = { type: 'rides.listed', origin: 'gateway' } as const;
 /** A route that has been decided already, row by row. */
 export interface Decided extends Pick<Route, 'name' | 'to'> {
   verdict?: Verdict;
-}
-
-function asRoute({ name, to, verdict = { matches: true } }: Decided): Route {
-  const test = () => verdict;
-  return { name, to, follow: false, otherwise: false, takes: () => true, test, testWhen: test, testDuring: test };
 }
 
 /** Sends a list along these routes alone; once for each identity. */
@@ -26,6 +21,11 @@ export async function sendList(
   const occurredAt = new Date().toISOString();
   await intake.accept(
     { ...LIST_KIND, source, identity: [LIST_KIND.type, data.occasion, ...identity], occurredAt, payload: { data } },
-    { rules: new Rules(routes.map(asRoute), rules.sinks) },
+    {
+      rules: new Rules(
+        routes.map(({ name, to, verdict }) => settledRoute(name, to, verdict)),
+        rules.sinks,
+      ),
+    },
   );
 }

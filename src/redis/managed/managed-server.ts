@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../log/logger.ts';
 import { UserError } from '../../log/user-error.ts';
+import { ifInTime } from '../../runtime/time-limit.ts';
 import { isLocked, lockDirectory } from './directory-lock.ts';
 import { findServer } from './find-server.ts';
 import { hasReplacedLogFiles } from './log-files.ts';
@@ -48,7 +49,13 @@ export async function openManagedServer(dataDir: string, mode: ManagedMode, log:
       () => supervisor.stop(),
     );
     const loaded = supervisor.start();
-    if ((await Promise.race([loaded, sleep(LONG_LOAD_MS, 'loading', { ref: false })])) !== 'loading') return;
+    if (
+      await ifInTime(
+        LONG_LOAD_MS,
+        loaded.then(() => true),
+      )
+    )
+      return;
     log.info('The managed Redis is still loading its data');
     if (mode !== 'start') await loaded;
   }

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { valueAt } from '../../events/json.ts';
 import { asCode, errorCode } from '../../outbound/error-code.ts';
+import { writeDurably } from '../../runtime/durable-files.ts';
 import type { SinkContext } from '../sink.ts';
 import type { OAuth2Settings } from './smtp-settings.ts';
 
@@ -91,11 +92,9 @@ export class AccessTokens {
   }
 
   async #keep(file: string, refreshToken: string): Promise<void> {
-    const draft = `${file}.${process.pid}.${this.context.name}`;
     try {
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-      await writeFile(draft, refreshToken, { mode: 0o600, flush: true });
-      await rename(draft, file);
+      await writeDurably(file, refreshToken);
     } catch (error) {
       this.context.log.warn({ code: errorCode(error) }, 'cannot keep the new OAuth 2 refresh token in dataDir');
     }

@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { withinTime } from '../../outbound/time-limit.ts';
+import { withinTime } from '../../runtime/time-limit.ts';
 import type { Outcome } from '../sink.ts';
 import type { Ending, Order } from './command-guard.ts';
 import type { GtfsSettings } from './settings.ts';

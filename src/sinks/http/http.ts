@@ -1,7 +1,7 @@
 import type { WeicheEvent } from '../../events/event.ts';
 import { connectionFailure } from '../../outbound/connection-failure.ts';
 import { exchange, tryConnecting } from '../../outbound/exchange.ts';
-import { withinTime } from '../../outbound/time-limit.ts';
+import { withinTime } from '../../runtime/time-limit.ts';
 import { eventJson } from '../event-json.ts';
 import type { Outcome, Sink, SinkContext, SinkKind } from '../sink.ts';
 import { compileTemplate } from '../template.ts';

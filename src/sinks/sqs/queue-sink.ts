@@ -1,7 +1,7 @@
 import { GetQueueAttributesCommand, SendMessageBatchCommand } from '@aws-sdk/client-sqs';
 import type { Dispatcher } from 'undici';
 import { errorCode } from '../../outbound/error-code.ts';
-import { withinTime } from '../../outbound/time-limit.ts';
+import { withinTime } from '../../runtime/time-limit.ts';
 import type { Outcome, Sink } from '../sink.ts';
 import { createClient } from './client.ts';
 import { previewOf, type SqsMessage, splitBySize, sqsMessage } from './message.ts';

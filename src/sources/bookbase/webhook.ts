@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { canonicalType } from '../../events/event-types.ts';
 import { type JsonObject, valueAt } from '../../events/json.ts';
 import { isBookingType, stageOf } from '../../events/lifecycle.ts';
-import { localDate, localTime } from '../../events/local-time.ts';
+import { localTime } from '../../events/local-time.ts';
+import { dateOfDay, wallClock } from '../../events/wall-clock.ts';
 import { eventType, instant, payloadOf, senderId, unreadable } from '../envelope.ts';
 import { sampleId } from '../sample-id.ts';
 import type { Reading, Sender } from '../sender.ts';
@@ -23,6 +24,7 @@ const bookingData = z.object({
 });
 
 const PING = 'ping';
+const isoDate = z.iso.date();
 
 // The identity is the body's id: the BookBase-Delivery header is not signed.
 const envelope = z.object({ id: senderId, type: eventType, createdAt: instant });
@@ -48,7 +50,8 @@ function read(body: JsonObject): Reading {
 
 function serviceDate(data: unknown): string | undefined {
   const startAt = instant.safeParse(valueAt(data, 'booking', 'startAt'));
-  return startAt.success ? localDate(Date.parse(startAt.data)) : undefined;
+  // A year that the zone's offset pushes out of four digits is no date.
+  return startAt.success ? isoDate.safeParse(dateOfDay(wallClock(Date.parse(startAt.data)).day)).data : undefined;
 }
 
 const OWN_SPELLING: Record<string, string> = { 'booking.canceled': 'cancelled', 'booking.noshow': 'no_show' };

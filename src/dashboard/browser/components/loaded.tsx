@@ -4,7 +4,7 @@ import { failureText } from '../state/request.ts';
 import { type Asking, refreshAll } from '../state/use-query.ts';
 import { Notice } from './notice.tsx';
 
-export function Loading() {
+function Loading() {
   return (
     <p class="loading" role="status">
       {t('Wird geladen …', 'Loading …')}

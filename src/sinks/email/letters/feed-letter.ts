@@ -7,10 +7,10 @@ import type {
   FeedRejectedData,
 } from '../../../events/gateway-data.ts';
 import { eventTypeName } from '../../../wording/event-names.ts';
+import { FEED_WORDS } from '../../../wording/feed-words.ts';
 import type { Language } from '../../../wording/language.ts';
 import { dayText, instantText } from '../../../wording/times.ts';
 import { counted, joined, linesOf, oneLine } from '../../../wording/values.ts';
-import { FEED_WORDS } from './feed-words.ts';
 import type { Letter } from './letter.ts';
 
 type FeedData = Partial<FeedPublishedData & FeedHeldData & FeedRejectedData & FeedExpiringData>;

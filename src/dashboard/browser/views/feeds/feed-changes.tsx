@@ -1,4 +1,4 @@
-import { FEED_WORDS } from '../../../../sinks/email/letters/feed-words.ts';
+import { FEED_WORDS } from '../../../../wording/feed-words.ts';
 import { counted, joined, linesOf } from '../../../../wording/values.ts';
 import { Loaded } from '../../components/loaded.tsx';
 import { type Asked, api } from '../../state/api.ts';

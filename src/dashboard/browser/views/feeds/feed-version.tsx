@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { FeedStatus } from '../../../../feeds/status.ts';
-import { FEED_WORDS } from '../../../../sinks/email/letters/feed-words.ts';
+import { FEED_WORDS } from '../../../../wording/feed-words.ts';
 import { dayText } from '../../../../wording/times.ts';
 import { counted } from '../../../../wording/values.ts';
 import { AdminButton } from '../../components/admin-button.tsx';

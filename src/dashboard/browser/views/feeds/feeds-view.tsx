@@ -1,5 +1,5 @@
 import type { FeedStatus } from '../../../../feeds/status.ts';
-import { FEED_WORDS } from '../../../../sinks/email/letters/feed-words.ts';
+import { FEED_WORDS } from '../../../../wording/feed-words.ts';
 import { AdminButton } from '../../components/admin-button.tsx';
 import { Card } from '../../components/card.tsx';
 import { Empty } from '../../components/empty.tsx';

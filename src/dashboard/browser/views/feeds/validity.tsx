@@ -1,5 +1,5 @@
 import { localDate } from '../../../../events/local-time.ts';
-import { FEED_WORDS } from '../../../../sinks/email/letters/feed-words.ts';
+import { FEED_WORDS } from '../../../../wording/feed-words.ts';
 import { dayText } from '../../../../wording/times.ts';
 import { Badge } from '../../components/badge.tsx';
 import { useGateway } from '../../state/gateway.ts';

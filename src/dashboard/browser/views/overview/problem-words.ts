@@ -1,7 +1,7 @@
 import type { Overview } from '../../../../admin/overview-shape.ts';
 import type { AlarmKind } from '../../../../events/event-types.ts';
-import { FEED_WORDS } from '../../../../sinks/email/letters/feed-words.ts';
 import { alarmWording } from '../../../../wording/alarms.ts';
+import { FEED_WORDS } from '../../../../wording/feed-words.ts';
 import { language, t } from '../../state/language.ts';
 import { href } from '../../state/location.ts';
 

@@ -1,4 +1,4 @@
-import { FEED_WORDS } from '../../../../sinks/email/letters/feed-words.ts';
+import { FEED_WORDS } from '../../../../wording/feed-words.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Icon } from '../../components/icon.tsx';
 import { Detail, TraceLinks, WithCommands } from '../../components/texts.tsx';

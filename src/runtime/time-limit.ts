@@ -9,3 +9,8 @@ export function withinTime<Result>(timeoutMs: number, work: Promise<Result>): Pr
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
+
+/** As `withinTime`, but undefined when the time is up. */
+export function ifInTime<Result>(timeoutMs: number, work: Promise<Result>): Promise<Result | undefined> {
+  return withinTime(timeoutMs, work).catch((error) => (error instanceof TimeIsUp ? undefined : Promise.reject(error)));
+}

@@ -1,4 +1,4 @@
-import { localTime } from '../events/local-time.ts';
+import { localTime } from './local-time.ts';
 
 export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const;
 
