@@ -6,7 +6,7 @@ import type { SinkSettings } from '../sinks/registry.ts';
 import type { Sink } from '../sinks/sink.ts';
 import type { Committer } from '../store/committer.ts';
 import { decodeRef } from '../store/delivery-ref.ts';
-import { type ExchangeReply, exchange, type Hold, type Settlement } from '../store/exchange.ts';
+import { type ExchangeReply, exchange, type Hold, isSafeToSend, type Settlement } from '../store/exchange.ts';
 import type { Store } from '../store/store.ts';
 import { type Attempt, attempt, settlementOf } from './attempt.ts';
 import { Breaker, type Trouble } from './breaker.ts';
@@ -103,6 +103,7 @@ export class Drain {
   async #exchange(): Promise<ExchangeReply> {
     const { name, settings, store, redis, committer } = this.parts;
     const asked = performance.now();
+    const isReplicated = redis.isReplicated();
     const isClaim = this.#hold.token === 0;
     const settlements = [...this.#settlements];
     const memory = JSON.stringify({
@@ -116,14 +117,16 @@ export class Drain {
       memory: memory === this.#savedMemory ? undefined : memory,
       restMs: settlements.length > 0 ? this.#breaker.restMs : undefined,
       take: this.#isWindingDown ? 0 : this.#window.room,
+      isReplicated,
       withPersonalData: settings.personalData === 'include',
       // Until the claim has told whether the sink is failing, the careful order is taken.
       freshFirst: isClaim || this.#breaker.isHalfOpen,
     });
+    // Were a failover to forget an event that has gone out, an older one could follow it as the newest.
+    if (isReplicated && reply.taken.length > 0 && !(await isSafeToSend(committer, name, reply.hold)))
+      reply.status = 'replaced';
     if (reply.status !== 'ok') this.#status = reply.status;
     if (reply.status === 'replaced') return reply;
-    // Were a failover to forget an event that has gone out, an older one could follow it as the newest.
-    if (reply.taken.length > 0 && redis.isReplicated()) await committer.barrier();
 
     this.#hold = reply.hold;
     this.#leaseEnds = asked + LEASE_MS;

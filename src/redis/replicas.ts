@@ -8,30 +8,45 @@ const SILENT_AFTER_S = 3;
 const WAIT_MS = 1000;
 const AFTER_FAILOVER_MS = 5000;
 
+/** Until `endsAt`, a primary confirms nothing with fewer replicas than this. */
+interface Demand {
+  replicas: number;
+  endsAt: number;
+}
+
 /**
  * Says how many replicas must confirm a write. Any living replica may be promoted, so all of them must.
- * A primary that has lost its last one may be cut off and about to be replaced, so for the length of the
- * grace it confirms nothing. One that was just promoted is not cut off, and waits only for the others to follow.
+ * - A primary that has lost its last one may be cut off and about to be replaced, so it waits out the grace.
+ * - One that has restarted may have been replaced already, by the very replica that is missing. It needs them all.
+ * - One that was just promoted waits only briefly for the others to follow.
  */
 export function replicaCounter(settings: RedisSettings, log: Logger): (primary: Redis) => Promise<number> {
-  let graceEndsAt: number | undefined;
-  let history: string | undefined;
+  const graceMs = settings.replicaGrace;
+  /** By replication id, which a restart and a promotion both change. */
+  const demands = new Map<string | undefined, Demand>();
+  let most = { replicas: 0, seenAt: 0 };
+
+  function firstDemand(isPromoted: boolean, now: number): Demand {
+    if (!isPromoted) return { replicas: most.replicas, endsAt: now + graceMs };
+    return { replicas: Math.min(1, most.replicas), endsAt: now + Math.min(graceMs, AFTER_FAILOVER_MS) };
+  }
+
   return async (primary) => {
     if (settings.waitForReplicas !== 'auto') return settings.waitForReplicas;
     const info = await readInfo(primary, 'replication');
     const alive = Object.values(info).filter(
       (replica = '') => Number(/state=online,.*lag=(\d+)/.exec(replica)?.[1]) <= SILENT_AFTER_S,
     ).length;
-    const promoted = info.master_replid2 === history;
-    history = info.master_replid;
     const now = performance.now();
-    if (alive > 0) graceEndsAt = now + settings.replicaGrace;
-    if (graceEndsAt === undefined) return 0;
-    if (promoted) graceEndsAt = now + Math.min(settings.replicaGrace, AFTER_FAILOVER_MS);
-    if (now < graceEndsAt) return Math.max(alive, 1);
-    graceEndsAt = undefined;
-    log.warn('Redis has no replica left; events are now acknowledged once they are on the disk of the primary');
-    return 0;
+    const demand = demands.get(info.master_replid) ?? firstDemand(demands.has(info.master_replid2), now);
+    const isWanting = alive < demand.replicas && now < demand.endsAt;
+    demands.set(info.master_replid, isWanting ? demand : { replicas: Math.min(1, alive), endsAt: now + graceMs });
+    if (isWanting) return demand.replicas;
+    if (alive >= most.replicas || now - most.seenAt > graceMs) most = { replicas: alive, seenAt: now };
+    if (alive === 0 && demand.replicas > 0) {
+      log.warn('Redis has no replica left; events are now acknowledged once they are on the disk of the primary');
+    }
+    return alive;
   };
 }
 

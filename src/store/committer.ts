@@ -41,7 +41,7 @@ export class Committer {
 
   /** `confirm` resolves once the last write on the store's connection is safe, and is told its size. */
   constructor(
-    private readonly store: Store,
+    readonly store: Store,
     private readonly confirm: (bytes: number) => Promise<void>,
   ) {}
 

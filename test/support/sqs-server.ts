@@ -51,5 +51,3 @@ export async function startSqsServer() {
 
   return { ...server, url: `http://${host}`, createQueue, failWith };
 }
-
-export type SqsServer = Awaited<ReturnType<typeof startSqsServer>>;
