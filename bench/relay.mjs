@@ -11,7 +11,7 @@ const text = { type: 'string' };
 const options = parseArgs({ options: { only: text, rounds: text, scale: text, relay: text } }).values;
 const scaled = (count) => Math.ceil(count * (options.scale ?? 1));
 const WARM_UP = 3000;
-/** Longer than a drain stays after its last delivery, so that each event finds Weiche wholly at rest. */
+/** Long enough for idle connections to have been closed. */
 const IDLE_MS = 5500;
 
 async function setUp(scene, name, { sinks = 1, distanceMs = 0, suffix = '' }) {

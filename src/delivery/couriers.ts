@@ -8,8 +8,8 @@ import type { Store } from '../store/store.ts';
 import { Drain } from './drain.ts';
 import { attemptLogger } from './sink-log.ts';
 
-/** So that steady traffic needs no new job for each event. */
-const LINGER_MS = 5000;
+/** A waiting drain costs next to nothing, and spares the next event the three writes that start a new one. */
+const LINGER_MS = 3_600_000;
 
 export interface CourierParts {
   sinks: Readonly<Record<string, SinkSettings>>;

@@ -53,34 +53,25 @@ const ADVICE: Record<string, string> = {
 /** An HTTP or HTTPS server with limits on slow clients and a graceful end. */
 export class Listener {
   readonly #server: Server;
-  /** By the peer's address and port, which a TLS socket shares with the one beneath it. Least recently used first. */
-  readonly #sockets = new Map<string, Socket>();
+  /** Least recently used first. */
+  readonly #sockets = new Set<Socket>();
   #isClosing = false;
 
   private constructor(certificate: Certificate | undefined, handle: RequestListener) {
     const onRequest: RequestListener = (request, response) => {
       if (this.#isClosing) response.setHeader('Connection', 'close');
-      this.#noteUse(request.socket);
+      if (this.#sockets.delete(request.socket)) this.#sockets.add(request.socket);
       handle(request, response);
     };
     this.#server = certificate
       ? createSecureServer({ ...LIMITS, ...certificate }, onRequest)
       : createServer(LIMITS, onRequest);
-    this.#server.on('connection', (socket: Socket) => {
-      const peer = this.#noteUse(socket);
-      socket.on('close', () => this.#sockets.delete(peer));
+    this.#server.on(certificate ? 'secureConnection' : 'connection', (socket: Socket) => {
+      this.#sockets.add(socket.on('close', () => this.#sockets.delete(socket)));
       if (this.#sockets.size <= MOST_CONNECTIONS) return;
-      const [oldestPeer, oldest] = this.#sockets.entries().next().value as [string, Socket];
-      this.#sockets.delete(oldestPeer);
-      oldest.destroy();
+      const [oldest] = this.#sockets;
+      this.#sockets.delete(oldest?.destroy() as Socket);
     });
-  }
-
-  #noteUse(socket: Socket): string {
-    const peer = `${socket.remoteAddress} ${socket.remotePort}`;
-    this.#sockets.delete(peer);
-    if (!socket.destroyed) this.#sockets.set(peer, socket);
-    return peer;
   }
 
   /** `setting` names the key to change if the address cannot be had. */

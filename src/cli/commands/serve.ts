@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Config } from '../../config/config.ts';
 import { loadConfig } from '../../config/load-config.ts';
 import { formatProblem } from '../../config/problem.ts';
@@ -15,6 +16,8 @@ function logWarnings(config: Config, log: Logger): void {
 }
 
 export async function serve(options: ServeOptions): Promise<void> {
+  // On a large machine, V8 lets garbage grow to several times the live heap before it collects.
+  setFlagsFromString('--heap-growing-percent=50');
   // Signals are caught from the first moment, so that none ends the process while it has a Redis half started.
   let end = (_cause: string | Error) => {};
   const ending = new Promise<string | Error>((resolve) => {
