@@ -20,8 +20,8 @@ import { Listener, readCertificate } from './wiring/listener.ts';
 import { assemble, type Parts } from './wiring/parts.ts';
 import { WorkerRole } from './wiring/worker.ts';
 
-const MEMORY_CHECK_MS = 500;
-const STORE_CHECK_MS = 500;
+const MEMORY_CHECK_MS = 1000;
+const STORE_CHECK_MS = 1000;
 /** For deliveries on their way. Whatever is cut off is sent again after the next start. */
 const LONGEST_STOP_MS = 20_000;
 const LONGEST_FAREWELL_MS = 1500;

@@ -3,7 +3,7 @@ import { every } from '../runtime/every.ts';
 import { dueSinks } from '../store/due-sinks.ts';
 import type { Store } from '../store/store.ts';
 
-const SWEEP_MS = 500;
+const SWEEP_MS = 1000;
 
 /**
  * Tells `wake` which sinks have something to send: at once when any node has stored an event, and by a sweep

@@ -6,7 +6,7 @@ export interface Item extends DeliveryRef {
 }
 
 const MOST_ITEMS = 5000;
-const MOST_BYTES = 16 * 1024 * 1024;
+const MOST_BYTES = 6 * 1024 * 1024;
 
 const bytesOf = ({ stored, newer, personal }: Taken) => stored.length + newer.length + personal.length;
 

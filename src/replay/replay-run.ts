@@ -51,8 +51,16 @@ export class ReplayRun {
     return [...this.#tallies.values()];
   }
 
-  /** Steps of one booking take effect in the order given. */
-  async take(steps: Step[]): Promise<void> {
+  /** Steps of one booking take effect in the order given. The next ones are read while the last are being written. */
+  async takeAll(walks: AsyncIterable<Step[]>[]): Promise<void> {
+    for (const walk of walks) {
+      const chunks = walk[Symbol.asyncIterator]();
+      for (let chunk = await chunks.next(); !chunk.done; )
+        [chunk] = await Promise.all([chunks.next(), this.#take(chunk.value)]);
+    }
+  }
+
+  async #take(steps: Step[]): Promise<void> {
     if (this.isDryRun) await this.#imagine(steps);
     else await Promise.all(steps.map((step) => this.#commit(step)));
     this.onProgress?.(this.tallies.reduce((sum, tally) => sum + tally.queued + tally.skipped + tally.dismissed, 0));

@@ -26,7 +26,7 @@ interface Pending {
 }
 
 const MOST_WRITES = 500;
-const MOST_BYTES = 8 * 1024 * 1024;
+const MOST_BYTES = 2 * 1024 * 1024;
 const RETRY_MS = 100;
 
 function bytesOf({ event }: Write): number {

@@ -5,9 +5,9 @@ import { JOURNALING } from './journal.ts';
 import { script } from './script.ts';
 import { TRAILS } from './trail.ts';
 
-const MOST_BYTES_TAKEN = 4 * 1024 * 1024;
+const MOST_BYTES_TAKEN = 2 * 1024 * 1024;
 /** Events are read this many at a time, since their size is not known before. */
-const READ_STEP = 32;
+const READ_STEP = 16;
 /** Put back at once while a sink is failing. Whatever arrives next stands behind them. */
 const FEW_RETRIES = 8;
 

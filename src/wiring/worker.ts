@@ -6,8 +6,8 @@ import { every } from '../runtime/every.ts';
 import { applyRetention } from '../store/housekeeping.ts';
 import type { Parts } from './parts.ts';
 
-const SCHEDULE_CHECK_MS = 2000;
-const HOLD_CHECK_MS = 1000;
+const SCHEDULE_CHECK_MS = 3000;
+const HOLD_CHECK_MS = 3000;
 const LONGEST_RETENTION_PAUSE_MS = 30_000;
 
 /** The worker role under one configuration. */

@@ -24,6 +24,6 @@ export async function drainOnce({ store, committer }: any, name: string, answer:
 
 export async function replayAll(parts: any, walks: AsyncIterable<any>[]) {
   const run = new ReplayRun(parts, false);
-  for (const walk of walks) for await (const steps of walk) await run.take(steps);
+  await run.takeAll(walks);
   return run.tallies;
 }

@@ -59,7 +59,7 @@ async function carryOut(
     reportedAt = Date.now();
     caller.onProgress?.(`${done} deliveries so far`);
   });
-  for (const walk of walks) for await (const steps of walk) await run.take(steps);
+  await run.takeAll(walks);
   const sinks = run.tallies;
   const total = (count: keyof typeof counts) => sinks.reduce((sum, tally) => sum + tally[count], 0);
   return { dryRun, queued: total('queued'), skipped: total('skipped'), dismissed: total('dismissed'), sinks };
