@@ -64,6 +64,8 @@ const phases = await inScene(async (scene) => {
   const folder = new FeedFolder(join(scene.dir, 'data'), 'timetable');
   await post(port, requestsFor(WARM_UP), 4);
   sent = WARM_UP;
+  // The first fetch, which loads its libraries, belongs to the start.
+  await sleep(QUIET_MS);
 
   const quietUntil = Date.now() + QUIET_MS;
   const results = [{ name: 'No feed', ...(await postUntil(port, () => Date.now() > quietUntil)), mb: peakMb() }];

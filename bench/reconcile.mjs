@@ -20,7 +20,7 @@ function loggedRuns(scene) {
   return lines.filter((line) => /"reconcil(ed|iation failed)"/.test(line)).map((line) => JSON.parse(line));
 }
 
-const rows = await inScene(async (scene) => {
+async function reconcile(scene, title, sink, runsAgain) {
   const rufbusle = await Simulator.start();
   scene.add({ stop: () => rufbusle.close() });
   const days = Array.from({ length: 60 }, (_, day) => serviceDay(Date.now(), day));
@@ -44,16 +44,24 @@ const rows = await inScene(async (scene) => {
     return gateway;
   }
 
-  const gateway = await measure('First run', () =>
+  const gateway = await measure(title, () =>
     scene.startWeiche({
       sources: { town: { type: 'rufbusle', secret: SECRET, api: { url: rufbusle.api.url, key: rufbusle.key } } },
-      sinks: { archive: { type: 'file', path: './events.jsonl' } },
+      sinks: { archive: { type: 'file', path: './events.jsonl', ...sink } },
     }),
   );
-  if (process.argv.includes('--first-only')) return results;
+  if (!runsAgain) return results;
   await sleep(BUCKET_REFILL_MS);
   await measure('Second run', () => scene.timeCommand('reconcile').then(() => gateway));
   return results;
-});
+}
+
+const HELD = { rateLimit: { max: 1, per: '1h' } };
+const rows = [
+  ...(await inScene((scene) => reconcile(scene, 'First run, its deliveries queued', HELD, false))),
+  ...(await inScene((scene) =>
+    reconcile(scene, 'First run, while they are sent', {}, !process.argv.includes('--first-only')),
+  )),
+];
 
 printTable([`${shown(BOOKINGS)} bookings`, 'In all, ms', 'API, ms', 'Weiche, ms', 'Events', '429 answers'], rows);

@@ -2,15 +2,16 @@ import type { PackedCalls } from './calls.ts';
 import { GARBLED } from './csv-rows.ts';
 import type { ServiceDays } from './days.ts';
 import type { FeedLimits } from './limits.ts';
+import { type PackedIds, packIds } from './packed-ids.ts';
 import type { Area } from './read-places.ts';
 import type { Timetable } from './read-timetable.ts';
 import { encodeSideFile } from './side-file.ts';
 
 /** In columns, which load several times faster than an object for each stop and trip. -1 points at nothing. */
 export interface RideTables {
-  stops?: { ids: string[]; names: string[] };
+  stops?: { ids: PackedIds; names: string[] };
   trips?: {
-    ids: string[];
+    ids: PackedIds;
     routeOf: Int32Array;
     routes: { routeId: string; line: string; agency: string; timeZone: string }[];
   };
@@ -29,12 +30,12 @@ export interface RideTables {
 const legible = (name: string) => (name.includes(GARBLED) ? '' : name);
 
 function stopTable({ stops }: Timetable): RideTables['stops'] {
-  return { ids: [...stops.keys()], names: Array.from(stops.values(), (stop) => legible(stop.name)) };
+  return { ids: packIds(stops.keys()), names: Array.from(stops.values(), (stop) => legible(stop.name)) };
 }
 
 function tripTable({ trips, routes }: Timetable): RideTables['trips'] {
   return {
-    ids: [...trips.keys()],
+    ids: packIds(trips.keys()),
     routeOf: Int32Array.from(trips.values(), (trip) => trip.route?.index ?? -1),
     routes: Array.from(routes, ([routeId, { line, agency, timeZone }]) => ({
       routeId,

@@ -3,6 +3,7 @@ import type { Ride } from '../events/event.ts';
 import type { RideTables } from './build-ride-index.ts';
 import { type Call, callsOf, NO_DROP_OFF, NO_PICKUP, NO_TIME } from './calls.ts';
 import { isoDay, parseDay, runsOn } from './days.ts';
+import { idAt, positionOf } from './packed-ids.ts';
 import { readSideFile } from './side-file.ts';
 import { contains } from './zones.ts';
 
@@ -20,15 +21,7 @@ type Times = NonNullable<RideTables['times']>;
 
 const asText = (value: unknown) => (typeof value === 'string' || typeof value === 'number' ? String(value) : '');
 
-function positions(ids: string[] = []): Map<string, number> {
-  const map = new Map<string, number>();
-  for (const id of ids) map.set(id, map.size);
-  return map;
-}
-
 export class RideIndex {
-  private readonly stops: Map<string, number>;
-  private readonly trips: Map<string, number>;
   private readonly areaNames: Map<string, string>;
   private readonly dayStarts = new Map<string, number>();
 
@@ -37,8 +30,6 @@ export class RideIndex {
     /** Why the file could not be loaded. Such an index knows nothing. */
     readonly problem?: string,
   ) {
-    this.stops = positions(tables.stops?.ids);
-    this.trips = positions(tables.trips?.ids);
     this.areaNames = new Map(tables.times?.areas.map((area) => [area.id, area.name]));
   }
 
@@ -46,7 +37,7 @@ export class RideIndex {
   lookUp(query: RideQuery | null | undefined): Ride {
     const from = asText(query?.boardingStopId);
     const to = asText(query?.alightingStopId);
-    const trip = this.trips.get(asText(query?.tripId)) ?? -1;
+    const trip = positionOf(this.tables.trips?.ids, asText(query?.tripId)) ?? -1;
     const route = this.tables.trips?.routes[this.tables.trips.routeOf[trip] ?? -1];
     const ride: Ride = {};
     const set = (key: keyof Ride, value: string | undefined) => {
@@ -75,7 +66,7 @@ export class RideIndex {
   }
 
   private nameOf(id: string): string | undefined {
-    return this.tables.stops?.names[this.stops.get(id) ?? -1] ?? this.areaNames.get(id);
+    return this.tables.stops?.names[positionOf(this.tables.stops?.ids, id) ?? -1] ?? this.areaNames.get(id);
   }
 
   private boardingCall(times: Times, calls: Call[], from: string, to: string): Call | undefined {
@@ -96,13 +87,13 @@ export class RideIndex {
 
   /** A call at the stop itself, or at a platform of that station, outranks a zone or group that also covers it. */
   private callsAt(times: Times, calls: Call[], id: string, withOutranked = false): Call[] {
-    const stop = this.stops.get(id);
+    const stop = positionOf(this.tables.stops?.ids, id);
     const isAtStop = ({ place }: Call) => stop !== undefined && (place === stop || times.parentOf[place] === stop);
     const atStop = calls.filter(isAtStop);
     if (atStop.length > 0 && !withOutranked) return atStop;
     const lon = times.lons[stop ?? -1] ?? Number.NaN;
     const lat = times.lats[stop ?? -1] ?? Number.NaN;
-    const station = this.tables.stops?.ids[times.parentOf[stop ?? -1] ?? -1] ?? id;
+    const station = idAt(this.tables.stops?.ids, times.parentOf[stop ?? -1]) ?? id;
     return calls.filter((call) => {
       const area = call.place < 0 ? times.areas[~call.place] : undefined;
       if (!area) return isAtStop(call);

@@ -1,5 +1,6 @@
 import type { BookingState, WeicheEvent } from '../events/event.ts';
 import type { RoutingRecord } from '../events/handover.ts';
+import type { JsonObject } from '../events/json.ts';
 import type { Store } from './store.ts';
 
 export interface StoredEvent extends RoutingRecord {
@@ -39,11 +40,29 @@ end`;
 
 const ORIGINS = ['webhook', 'reconciliation', 'gateway'] as const;
 
-export function encodeEvent({ event, previous, matched, sinks, ...rare }: StoredEvent): string {
-  const { id, source, type, occurredAt, receivedAt, origin, subject, state, sequence, ...rest } = event;
+/** The fields that have a position in a row. */
+const IN_ROW = new Set('event previous matched sinks'.split(' '));
+const IN_ROW_OF_EVENT = new Set('id source type occurredAt receivedAt origin subject state sequence'.split(' '));
+
+/** As a rest pattern would give them, at a fraction of its cost. Undefined if there are none. */
+function otherFields(object: object, taken: ReadonlySet<string>): JsonObject | undefined {
+  let others: JsonObject | undefined;
+  for (const key in object) {
+    const value = (object as JsonObject)[key];
+    if (value === undefined || taken.has(key)) continue;
+    others ??= {};
+    others[key] = value;
+  }
+  return others;
+}
+
+export function encodeEvent(stored: StoredEvent): string {
+  const { event, previous, matched, sinks } = stored;
+  const { id, source, type, occurredAt, receivedAt, origin, subject, state, sequence } = event;
   const row: unknown[] = [Date.parse(receivedAt), previous, id, source, type, occurredAt, ORIGINS.indexOf(origin)];
-  row.push(subject, state, sequence, rest, matched, sinks);
-  if (Object.values(rare).some((value) => value !== undefined)) row.push(rare);
+  row.push(subject, state, sequence, otherFields(event, IN_ROW_OF_EVENT) ?? {}, matched, sinks);
+  const rare = otherFields(stored, IN_ROW);
+  if (rare) row.push(rare);
   return JSON.stringify(row);
 }
 
