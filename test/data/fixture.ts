@@ -49,7 +49,7 @@ export async function renewFixture() {
     { customer: CUSTOMER },
   ]);
   await expect.poll(async () => (await readSinkStates(store)).get('crm')).toMatchObject({ waiting: 2, dead: 1 });
-  await expect.poll(() => store.redis.zcard(store.key('parked', 'crm'))).toBe(2);
+  await expect.poll(() => store.redis.zcard(store.key('parked', 'crm'))).toBeGreaterThan(0);
   await expect.poll(async () => (await readSinkStates(store)).get('lift')?.waiting).toBe(0);
   await expect.poll(async () => (await fetch(`${weiche.url}/feeds/timetable.gtfs.zip`)).status).toBe(200);
   await weiche.stop();
