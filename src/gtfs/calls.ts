@@ -28,37 +28,37 @@ function columns(length: number): Omit<PackedCalls, 'starts'> {
 /** Gathers calls in any order, up to a fixed number, which keeps memory independent of the feed's size. */
 export class CallCollector {
   private count = 0;
-  private readonly trips: Int32Array;
-  private readonly sequences: Float64Array;
-  private readonly calls: Omit<PackedCalls, 'starts'>;
+  /** Let go once there are too many. */
+  private kept: { trips: Int32Array; sequences: Float64Array; calls: Omit<PackedCalls, 'starts'> } | undefined;
 
   constructor(private readonly capacity: number) {
-    this.trips = new Int32Array(capacity);
-    this.sequences = new Float64Array(capacity);
-    this.calls = columns(capacity);
+    this.kept = { trips: new Int32Array(capacity), sequences: new Float64Array(capacity), calls: columns(capacity) };
   }
 
   add(trip: number, sequence: number, call: Call): void {
     const i = this.count++;
-    if (i >= this.capacity) return;
-    this.trips[i] = trip;
-    this.sequences[i] = sequence;
-    this.calls.places[i] = call.place;
-    this.calls.froms[i] = call.from;
-    this.calls.untils[i] = call.until;
-    this.calls.flags[i] = call.flags;
+    if (i >= this.capacity) this.kept = undefined;
+    if (!this.kept) return;
+    const { trips, sequences, calls } = this.kept;
+    trips[i] = trip;
+    sequences[i] = sequence;
+    calls.places[i] = call.place;
+    calls.froms[i] = call.from;
+    calls.untils[i] = call.until;
+    calls.flags[i] = call.flags;
   }
 
   /** Undefined if there were too many. */
   pack(tripCount: number): PackedCalls | undefined {
-    const { count, trips, sequences } = this;
-    if (count > this.capacity) return undefined;
+    const { count, kept } = this;
+    if (!kept) return undefined;
+    const { trips, sequences, calls } = kept;
     const order = Array.from({ length: count }, (_, i) => i).sort(
       (a, b) => (trips[a] ?? 0) - (trips[b] ?? 0) || (sequences[a] ?? 0) - (sequences[b] ?? 0),
     );
     const packed = { starts: new Int32Array(tripCount + 1), ...columns(count) };
     for (const name of ['places', 'froms', 'untils', 'flags'] as const) {
-      const column = this.calls[name];
+      const column = calls[name];
       packed[name].set(order.map((i) => column[i] ?? 0));
     }
     for (let trip = 0, i = 0; trip <= tripCount; trip++) {

@@ -17,7 +17,10 @@ function logWarnings(config: Config, log: Logger): void {
 
 export async function serve(options: ServeOptions): Promise<void> {
   // On a large machine, V8 lets garbage grow to several times the live heap before it collects.
-  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--heap-growing-percent=25');
+  // Optimising undici's WebAssembly parser takes 20 MB that are never given back, for replies of a few lines.
+  setFlagsFromString('--no-wasm-tier-up');
+  setFlagsFromString('--no-wasm-dynamic-tiering');
   // Signals are caught from the first moment, so that none ends the process while it has a Redis half started.
   let end = (_cause: string | Error) => {};
   const ending = new Promise<string | Error>((resolve) => {
