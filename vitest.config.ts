@@ -13,6 +13,8 @@ export default defineConfig({
       AWS_ACCESS_KEY_ID: 'test',
       AWS_SECRET_ACCESS_KEY: 'test',
       AWS_EC2_METADATA_DISABLED: 'true',
+      // Tests reach nothing outside, and every process that they start would spend time on reading it.
+      NODE_EXTRA_CA_CERTS: '',
     },
   },
 });

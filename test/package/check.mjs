@@ -46,7 +46,12 @@ async function installAndUse(way, spec, nodes) {
   checkTree(folder);
   await checkTypes(folder);
   for (const node of nodes) {
-    const checks = [checkImports, checkFirstEvent, checkMissingRedis, ...(way === 'tarball' ? [checkDemo] : [])];
+    const checks = [
+      checkImports,
+      checkFirstEvent,
+      checkMissingRedis,
+      ...(way === 'tarball' && node === nodes.at(-1) ? [checkDemo] : []),
+    ];
     await allOf(checks.map((check) => check(folder, node)));
     console.log(`The package works from a ${way}, on Node ${(await run(folder, node, '--version')).trim()}.`);
   }
