@@ -5,7 +5,13 @@ export function quantile(values, share) {
   return sorted[Math.min(sorted.length - 1, Math.floor(sorted.length * share))];
 }
 
-export const median = (values) => quantile(values, 0.5);
+export const median = (values) =>
+  (quantile(values, 0.5) -
+    quantile(
+      values.map((value) => -value),
+      0.5,
+    )) /
+  2;
 
 export const shown = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 

@@ -4,6 +4,7 @@ import { pino } from 'pino';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { loadConfig } from '../../src/config/load-config.ts';
 import { FeedFolder } from '../../src/gtfs/feed-folder.ts';
+import { packIds } from '../../src/gtfs/packed-ids.ts';
 import { encodeSideFile } from '../../src/gtfs/side-file.ts';
 import { offlineRideLookUp } from '../../src/rides/offline.ts';
 import { Simulator } from '../../src/simulator/simulator.ts';
@@ -140,7 +141,7 @@ function publish(dataDir: string, sink: string, version: string, names?: Record<
   mkdirSync(dirname(rideIndexPath), { recursive: true });
   writeFileSync(
     rideIndexPath,
-    names ? encodeSideFile({ stops: { ids: Object.keys(names), names: Object.values(names) } }) : 'torn',
+    names ? encodeSideFile({ stops: { ids: packIds(Object.keys(names)), names: Object.values(names) } }) : 'torn',
   );
   writeFileSync(`${folder.statePath}.new`, JSON.stringify({ published: { version } }));
   renameSync(`${folder.statePath}.new`, folder.statePath);
