@@ -89,9 +89,11 @@ async function drain(scene, name, suffix) {
 async function startUp(scene, name) {
   if (name !== 'weiche') return {};
   const sqs = scene.add(await startSqs());
-  const { readyMs } = await scene.startWeiche({ sinks: sqsSinks(sqs, [`${sqs.url}/000000000000/queue`]) });
-  await sleep(1000);
-  return { 'to ready, with its own Redis, ms': readyMs, '`weiche --help`, ms': await scene.timeCommand('--help') };
+  const { readyMs, stop } = await scene.startWeiche({ sinks: sqsSinks(sqs, [`${sqs.url}/000000000000/queue`]) });
+  await stop();
+  const helpMs = [];
+  while (helpMs.length < 5) helpMs.push(await scene.timeCommand('--help'));
+  return { 'to ready, with its own Redis, ms': readyMs, '`weiche --help`, ms': median(helpMs) };
 }
 
 const MEASURES = [

@@ -16,7 +16,7 @@ function writeSecretOnce() {
     return;
   const lines = [
     '# Generated for trying Weiche out. Replace it with the secret that RufBusle shows for your address.',
-    `RUFBUSLE_SECRET=whsec_${randomBytes(24).toString('hex')}`,
+    `RUFBUSLE_SECRET=whsec_trial_${randomBytes(24).toString('hex')}`,
   ];
   appendFileSync(path, `${env && '\n'}${lines.join('\n')}\n`, { mode: 0o600 });
   console.log('Wrote a generated secret to config/.env.');

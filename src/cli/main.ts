@@ -8,7 +8,9 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else {
-    console.error(error instanceof UserError ? error.message : error);
+    const { printable } = await import('./terminal.ts');
+    // Not the whole error: one from Redis carries the command's arguments, and so an event.
+    console.error(printable(error instanceof UserError ? error.message : ((error as Error).stack ?? String(error))));
     process.exitCode = error instanceof UserError ? error.exitCode : 1;
   }
 }

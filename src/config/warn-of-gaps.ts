@@ -5,6 +5,8 @@ import { isBase64Secret } from '../sinks/http/signature.ts';
 import type { Outline } from './outline.ts';
 import type { Settings } from './schema.ts';
 
+const SHORTEST_SAFE_TOKEN = 16;
+
 type Warn = (path: Path, message: string) => void;
 type Rule = Outline['routes'][number] & { route: Route };
 
@@ -98,6 +100,10 @@ export function warnOfGaps(
     const expectsRoute = !isFeed || feedSource !== undefined;
     if (expectsRoute && !routes.some((route) => route.to.includes(name)))
       warn(['sinks', name], 'no route reaches this sink');
+  }
+  for (const key of ['token', 'viewerToken'] as const) {
+    if ((settings.admin[key]?.length ?? SHORTEST_SAFE_TOKEN) < SHORTEST_SAFE_TOKEN)
+      warn(['admin', key], `with fewer than ${SHORTEST_SAFE_TOKEN} characters it can be guessed`);
   }
   warnOfLostCancellations(rules, sources, warn);
   warnOfPreempted(rules, kinds, warn);

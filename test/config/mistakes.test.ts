@@ -143,6 +143,7 @@ describe('warnings', () => {
       [/^6: sinks.dispatch.secret: .*raw key/],
     ],
     [route('').replace('s2', '"${UNSET:-}"'), [/^3: .*no secret/]],
+    [`${route('')}\nadmin: { token: '1234' }`, [/^9: admin.token: .*can be guessed/]],
     [`${route('')}\n  - { name: list, events: rides.listed, to: archive }`, [/^9: .*has a "rideList"/]],
     [
       route('from: musterstadt, when: ride.line == "R7", events: booking.*')
