@@ -3,6 +3,7 @@ import { decodeRef } from '../../store/delivery-ref.ts';
 import { LogSelection } from '../../store/log-selection.ts';
 import { type QueueQuery, readQueued } from '../../store/queued-deliveries.ts';
 import { readSinkStates } from '../../store/sink-states.ts';
+import { readEvents } from '../../store/stored-event.ts';
 import type { Parts } from '../../wiring/parts.ts';
 import type { EventSummary } from '../outputs.ts';
 import type { Place } from './cursors.ts';
@@ -89,6 +90,13 @@ async function endOf({ store }: Parts, { state, until }: EventFilter, sinks: str
   return Math.min(end, until ?? end);
 }
 
+/** A busy sink always has a few fresh deliveries on their way. They must not bring its whole past into the search. */
+async function mayHold({ store }: Parts, filter: EventFilter, query: QueueQuery, queued: number): Promise<boolean> {
+  if (queued === 0 || queued > query.count || filter.until === undefined) return queued > 0;
+  const ids = (await readQueued(store, query)).map(({ ref }) => decodeRef(ref).eventId);
+  return (await readEvents(store, ids)).some((stored) => stored && isInTime(filter, stored.event.receivedAt));
+}
+
 /** The shortest way. A cursor keeps to the way that it came from. */
 export async function chooseWalk(parts: Parts, filter: EventFilter, course: Course): Promise<Walk> {
   if (filter.event || filter.booking || filter.search) return walkNamed(parts, filter, course);
@@ -97,7 +105,13 @@ export async function chooseWalk(parts: Parts, filter: EventFilter, course: Cour
   const isByDelivery = state || filter.state?.includes('delivered');
   const states = isByDelivery ? [...(await readSinkStates(parts.store))] : [];
   const asked = states.filter(([sink]) => !filter.sink || sink === filter.sink);
-  const holding = state ? asked.filter(([, counts]) => counts[state] > 0) : asked;
+  const holds = await Promise.all(
+    asked.map(
+      ([sink, counts]) =>
+        !state || mayHold(parts, filter, { state, sinks: [sink], step, count: batchSize }, counts[state]),
+    ),
+  );
+  const holding = asked.filter((_, index) => holds[index]);
   const [names, sinks] = [asked.map(([sink]) => sink), holding.map(([sink]) => sink)];
   const select = async (among: string[]) => {
     const clauses = clausesOf(filter);
