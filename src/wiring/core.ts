@@ -1,6 +1,7 @@
 import type { Config } from '../config/config.ts';
 import { Jobs } from '../jobs/jobs.ts';
 import type { Logger } from '../log/logger.ts';
+import { UserError } from '../log/user-error.ts';
 import { openRedis, type RedisAccess } from '../redis/open-redis.ts';
 import { Committer } from '../store/committer.ts';
 import { refuseNewerFormat } from '../store/format.ts';
@@ -37,8 +38,11 @@ export async function openCore(config: () => Config, managed: ManagedMode, log: 
   try {
     if (isThere) await refuseNewerFormat(store);
   } catch (error) {
-    await redis.close();
-    throw error;
+    // A gateway outlasts a Redis that goes away just now, and checks again when it is back.
+    if (error instanceof UserError || managed !== 'start') {
+      await redis.close();
+      throw error;
+    }
   }
   return { redis, store, committer, budget, jobs: new Jobs(redis, store, log), log };
 }

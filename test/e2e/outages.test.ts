@@ -160,6 +160,16 @@ test('while Redis is away a request is held, then answered 503; what is held ove
   await expect.poll(() => summaries(weiche.lines())).toEqual(['r2 open']);
 });
 
+test('a Redis that fails in the middle of the start does not end the gateway', async () => {
+  const redis = await startRedisForTest();
+  await redis.call('ACL', 'SETUSER', 'default', '-hget');
+  const weiche = await startWeiche({ redis: redis.url });
+  onTestFinished(weiche.dispose);
+  await redis.call('ACL', 'SETUSER', 'default', '+hget');
+  await weiche.post('musterstadt', created('late'));
+  await expect.poll(() => summaries(weiche.lines())).toEqual(['late open']);
+});
+
 test('a store of a newer format that appears after the start ends the gateway untouched', async () => {
   const redis = await startRedisForTest();
   await redis.call('HSET', '{weiche}:meta', 'format', 2);
