@@ -78,7 +78,8 @@ describe('headers', () => {
     const [mail] = server.mails;
     expect(mail.subject).toBe(boardingStop.replace(/\s+/g, ' ').replace('=?', '= ?').trim());
     expect(mail.recipients).toEqual([A, B]);
-    expect(mail.raw).not.toContain(B);
+    // On its own, since a Message-ID can end in the same characters.
+    expect(mail.raw).not.toMatch(/\bb@example\.org/);
     expect(mail.html).not.toContain('<script');
   });
 });
