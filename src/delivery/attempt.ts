@@ -3,7 +3,7 @@ import { type Payload, payloadIn, withPayload } from '../events/payload.ts';
 import type { PlannedDelivery } from '../events/planned-delivery.ts';
 import { isJsonObject } from '../platform/json.ts';
 import { decodeEvent, decodePayload } from '../store/events/stored-event.ts';
-import type { Outcome, Sink } from './sinks/sink.ts';
+import type { Delivery, Failure, Outcome, Sink } from './sinks/sink.ts';
 import type { Item } from './window.ts';
 
 /** A deep merge in which `over` wins. */
@@ -46,15 +46,19 @@ export interface Attempt {
   hadPersonalData: boolean;
 }
 
-function format(sink: Sink, item: Item): unknown {
+function deliveryOf(sink: Sink, item: Item): Delivery {
   const { stored, newer, personal, progress } = item.fetched;
   const dataAsText = sink.passesDataOn === true && !newer;
   const own = decodeEvent(stored, dataAsText);
   if (!own) throw new Error('the event is missing from the store');
   const payload = personal && !item.impersonal ? decodePayload(personal, dataAsText) : undefined;
   const event = outgoingEvent(own.event, item, decodeEvent(newer)?.event, payload);
-  return sink.format({ event, key: item.repeat ? `${item.eventId}_${item.repeat}` : item.eventId, progress });
+  return { event, key: item.repeat ? `${item.eventId}_${item.repeat}` : item.eventId, progress };
 }
+
+type Unsent = Failure & { status: 'refused' | 'retry' };
+const CANNOT_FORMAT: Unsent = { status: 'refused', reason: 'it cannot be formatted' };
+const CANNOT_LOOK_UP: Unsent = { ...CANNOT_FORMAT, status: 'retry' };
 
 /** Formats and sends one batch. Every item gets an outcome, even if the sink throws or leaves one out. */
 export async function attemptBatch(sink: Sink, items: Item[], signal: AbortSignal): Promise<Attempt[]> {
@@ -63,12 +67,23 @@ export async function attemptBatch(sink: Sink, items: Item[], signal: AbortSigna
   const formatted: Item[] = [];
   const messages: unknown[] = [];
   for (const item of items) {
+    let failure = CANNOT_FORMAT;
     try {
-      messages.push(format(sink, item));
+      const delivery = deliveryOf(sink, item);
+      if (sink.lookUp) {
+        failure = CANNOT_LOOK_UP;
+        delivery.circumstances = await sink.lookUp(delivery.event);
+        failure = CANNOT_FORMAT;
+      }
+      messages.push(sink.format(delivery));
       formatted.push(item);
     } catch (error) {
-      const outcome: Outcome = { status: 'refused', reason: 'it cannot be formatted', reply: (error as Error).message };
-      attempts.push({ item, outcome, wasSent: false, hadPersonalData });
+      attempts.push({
+        item,
+        outcome: { ...failure, reply: (error as Error).message },
+        wasSent: false,
+        hadPersonalData,
+      });
     }
   }
   let unanswered: Outcome = { status: 'retry', reason: 'the sink gave no outcome' };

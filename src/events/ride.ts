@@ -1,6 +1,6 @@
 import { valueAt } from '../platform/json.ts';
 import { DAY_MS, HOUR_MS } from '../platform/time-units.ts';
-import { dayOfDate } from './calendar.ts';
+import { dayOfDate, wallClock } from './calendar.ts';
 import type { Ride, WeicheEvent } from './event.ts';
 import { toRfc3339 } from './instant.ts';
 
@@ -25,6 +25,8 @@ const RIDE_FIELDS = Object.keys(LOOKED_UP_BY) as (keyof Ride)[];
 /** Night buses of a service day run into the next morning. This is counted from midnight UTC. */
 const SERVICE_DAY_MS = DAY_MS + 3 * HOUR_MS;
 
+const SHORT_NOTICE_MS = 2 * HOUR_MS;
+
 function instantOf(written: unknown): number | undefined {
   const instant = typeof written === 'string' ? Date.parse(toRfc3339(written) ?? written) : Number.NaN;
   return Number.isNaN(instant) ? undefined : instant;
@@ -35,12 +37,33 @@ export function startOf({ ride, data }: RideFacts): number | undefined {
   return instantOf(ride?.pickupFrom ?? ride?.departure ?? valueAt(data, 'booking', 'startAt'));
 }
 
+const serviceDayOf = ({ data }: RideFacts) => dayOfDate(String(valueAt(data, 'rideDate')));
+
+function endOf(booking: RideFacts): number | undefined {
+  const time = instantOf(booking.ride?.pickupUntil) ?? startOf(booking);
+  if (time !== undefined) return time;
+  const day = serviceDayOf(booking);
+  return day === undefined ? undefined : day * DAY_MS + SERVICE_DAY_MS;
+}
+
 /** Until when a booking counts as coming: to the end of its pickup window or, without a time, of its service day. */
 export function comingUntil(event: RideFacts & Pick<WeicheEvent, 'receivedAt'>): number {
-  const time = instantOf(event.ride?.pickupUntil) ?? startOf(event);
-  if (time !== undefined) return time;
-  const day = dayOfDate(String(valueAt(event.data, 'rideDate')));
-  return day === undefined ? Date.parse(event.receivedAt) + DAY_MS : day * DAY_MS + SERVICE_DAY_MS;
+  return endOf(event) ?? Date.parse(event.receivedAt) + DAY_MS;
+}
+
+/** Whether the pickup or the appointment is known to be over: without a time, its whole service day. */
+export function hasPassed(booking: RideFacts, at: number): boolean {
+  const end = endOf(booking);
+  return end !== undefined && at > end;
+}
+
+/** Whether someone who hears of a coming booking `at` that time has little time to react. Without a time: on its day. */
+export function isShortNotice(booking: RideFacts, at: number): boolean {
+  if (hasPassed(booking, at)) return false;
+  const start = startOf(booking);
+  if (start !== undefined) return start - at < SHORT_NOTICE_MS;
+  const day = serviceDayOf(booking);
+  return day !== undefined && day <= wallClock(at).day;
 }
 
 export const hasTime = (ride: Ride | undefined) => Boolean(ride?.departure ?? ride?.pickupFrom);

@@ -1,3 +1,4 @@
+import { configuredCircumstances } from '../bookings/circumstances.ts';
 import { Reconciler } from '../bookings/reconcile/reconciler.ts';
 import { Rerouter } from '../bookings/rerouter.ts';
 import type { SinkContext } from '../delivery/sinks/sink.ts';
@@ -53,7 +54,10 @@ export function createServices(core: Core, settings: Config): Services {
   const alarms = new Alarms({ settings, rules, intake, feeds, reconciler, store, tasks, redis, log });
   const heartbeat = new Heartbeat({ settings, alarms, store, committer, budget, tasks, outbound, log });
   const requestFeedRefresh = (sink: string) => feeds.requestRefresh(sink);
-  const sinkContext = { baseDir, dataDir, instance, publicUrl: settings.publicUrl, outbound, log, requestFeedRefresh };
+  const sinkContext: Services['sinkContext'] = {
+    ...{ baseDir, dataDir, instance, publicUrl: settings.publicUrl, outbound, log, requestFeedRefresh },
+    circumstancesOf: async (_sink, event) => configuredCircumstances(sources, event),
+  };
   const background = [rides, feeds, reconciler, rerouter, alarms, heartbeat];
   return {
     ...core,

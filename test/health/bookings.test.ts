@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { alarmContent } from '../../src/delivery/sinks/email/content/alarm.ts';
+import { alarmContent } from '../../src/delivery/content/alarm.ts';
 import { localDate } from '../../src/events/calendar.ts';
 import { alarmOfType } from '../../src/events/wording/alarms.ts';
 import { newestTagged } from '../../src/store/events/log-selection.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { alarmContent } from '../../src/delivery/sinks/email/content/alarm.ts';
+import { alarmContent } from '../../src/delivery/content/alarm.ts';
 import { smtpFailure } from '../../src/delivery/sinks/email/smtp-failure.ts';
 import { REASONS } from '../../src/events/wording/reason-texts.ts';
 import { causeOf, reasonText } from '../../src/events/wording/reasons.ts';

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import type { WeicheEvent } from '../../events/event.ts';
+import type { Language } from '../../events/wording/language.ts';
 import { duration, positiveNumber } from '../../platform/config-values.ts';
 import { JsonText, stringifyExactly } from '../../platform/exact-json.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { Outbound } from '../../platform/outbound/outbound.ts';
+import type { Circumstances } from '../content/circumstances.ts';
 
 /**
  * JSON allows these unescaped, but not every receiver does. SQS takes only XML characters, some SQS-compatible servers
@@ -28,6 +30,8 @@ export interface Delivery {
   key: string;
   /** The `progress` of the last attempt that reached only some recipients. */
   progress?: string;
+  /** What the sink's `lookUp` gave. */
+  circumstances?: Circumstances;
 }
 
 export interface Failure {
@@ -86,6 +90,8 @@ export interface Sink<Message = unknown> {
   readonly keepsOrder?: boolean;
   /** `format` gives a sender's `data` to `eventJson` alone. It then gets the sender's own text, which is never parsed. */
   readonly passesDataOn?: boolean;
+  /** For a sink that people read: finds what its wording needs besides the event. If it fails, the delivery is retried. */
+  lookUp?(event: WeicheEvent): Promise<Circumstances> | undefined;
   /** Does no I/O. Throws if the event cannot be formatted, which makes it a dead letter. */
   format(delivery: Delivery): Message;
   /** The message as a person would want to read it, without secrets. */
@@ -109,6 +115,8 @@ export interface SinkContext {
   publicUrl?: string;
   outbound: Outbound;
   log: Logger;
+  /** Reads the store, so it is absent where there is none, as in `weiche explain`. */
+  circumstancesOf?(sink: string, event: WeicheEvent, language: Language): Promise<Circumstances>;
   /** For a `gtfs` sink. Resolves once the request is stored; the fetch runs later, as a background task. */
   requestFeedRefresh(sink: string): Promise<void>;
 }

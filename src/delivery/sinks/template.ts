@@ -1,9 +1,13 @@
 import { Liquid, LiquidError, toValue } from 'liquidjs';
 import { z } from 'zod';
 import { EVENT_FIELDS, rideSchema, type WeicheEvent } from '../../events/event.ts';
+import type { Language } from '../../events/wording/language.ts';
 import { stringifyExactly } from '../../platform/exact-json.ts';
 import { nearest, suggestion } from '../../platform/suggestions.ts';
 import { RIDE_DAY_FIELDS, RIDE_TIME_FIELDS } from '../../routing/conditions/ride-fields.ts';
+import type { Circumstances } from '../content/circumstances.ts';
+import { summaryOf } from '../content/content.ts';
+import { messageFor } from '../content/for-event.ts';
 import { registerDateFilters } from './template-dates.ts';
 
 /** Safe in text and in quoted attributes, of XML too. */
@@ -12,9 +16,11 @@ export const escapeHtml = (text: string) => text.replace(/[&<>"']/g, (character)
 /** What a template makes, which decides how the values in it are escaped. `json` escapes for the inside of a string. */
 export type TemplateOutput = 'html' | 'json' | 'form' | 'url' | 'header' | 'text';
 
-export type Template = (event: WeicheEvent) => string;
+export type Template = (event: WeicheEvent, circumstances?: Circumstances) => string;
 
-const VARIABLES = ['event', 'data', 'ride'];
+/** The variables that hold the wording of the mails. */
+const WORDING = ['summary', 'links'];
+const VARIABLES = ['event', 'data', 'ride', ...WORDING];
 const STORED_RIDE_FIELDS = Object.keys(rideSchema.shape);
 /** The fields of `ride` that are worked out from the event, as they are for conditions. */
 const DERIVED_RIDE_FIELDS = { ...RIDE_DAY_FIELDS, ...RIDE_TIME_FIELDS };
@@ -130,19 +136,28 @@ function rideOf(event: WeicheEvent, namesDerivedField: boolean): object | undefi
   return ride;
 }
 
-/** `locale` is for the names of days and months. The template throws, with a message safe to log, if it fails. */
-export function compileTemplate(source: string, output: TemplateOutput, locale = 'de'): Template {
-  const liquid = engine(output, locale);
+/** Whether the template needs `Circumstances`. */
+export function usesWording(source: string): boolean {
+  return pathsIn(source).some(([variable]) => WORDING.includes(String(variable)));
+}
+
+/** The template throws, with a message safe to log, if it fails. */
+export function compileTemplate(source: string, output: TemplateOutput, language: Language = 'de'): Template {
+  const liquid = engine(output, language);
   const parsed = liquid.parse(source);
   const namesDerivedField = pathsIn(source).some(
     ([variable, field]) => variable === 'ride' && Object.hasOwn(DERIVED_RIDE_FIELDS, String(field)),
   );
-  return (event) => {
+  const isWorded = usesWording(source);
+  return (event, circumstances) => {
     try {
+      const message = isWorded ? messageFor(event, language, circumstances) : undefined;
       const text: string = liquid.renderSync(parsed, {
         event,
         data: event.data,
         ride: rideOf(event, namesDerivedField),
+        summary: message && summaryOf(message),
+        links: message?.links,
       });
       return output === 'header' ? text.replace(/[\p{Cc}\u2028\u2029]+/gu, ' ').trim() : text;
     } catch (error) {

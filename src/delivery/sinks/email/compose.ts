@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import { domainToASCII } from 'node:url';
 import { joined, oneLine } from '../../../events/wording/values.ts';
+import type { Content } from '../../content/content.ts';
+import { messageFor } from '../../content/for-event.ts';
+import { textLayout } from '../../content/plain-text.ts';
 import type { Delivery, SinkContext } from '../sink.ts';
 import { compileTemplate } from '../template.ts';
-import type { MailContent } from './content/content.ts';
-import { contentFor } from './content/for-event.ts';
 import { htmlLayout } from './html-layout.ts';
 import type { EmailSettings } from './kind.ts';
-import { textLayout } from './text-layout.ts';
 
 export interface Mail {
   messageId: string;
@@ -16,7 +16,7 @@ export interface Mail {
   subject: string;
   text?: string;
   html?: string;
-  attachment?: MailContent['attachment'];
+  attachment?: Content['attachment'];
 }
 
 export function mailComposer(settings: EmailSettings, context: SinkContext): (delivery: Delivery) => Mail {
@@ -29,24 +29,26 @@ export function mailComposer(settings: EmailSettings, context: SinkContext): (de
     return source ? compileTemplate(source, part === 'subject' ? 'header' : part, language) : undefined;
   });
 
-  return ({ event, key }) => {
-    const { content, tags, footer } = contentFor(event, language);
+  return ({ event, key, circumstances }) => {
+    const message = messageFor(event, language, circumstances);
     // A template that yields nothing leaves that event to the default, so one sink can take alarms too.
     const [subject, text, html] = [subjectTemplate, textTemplate, htmlTemplate].map(
-      (template) => template?.(event).trim() || undefined,
+      (template) => template?.(event, circumstances).trim() || undefined,
     );
     // A mail program shows only one of text and HTML. So if either has a template, the default is used for neither.
     const body =
-      text || html
-        ? { text, html }
-        : { text: textLayout(content, footer, language), html: htmlLayout(content, footer, language) };
+      text || html ? { text, html } : { text: textLayout(message, language), html: htmlLayout(message, language) };
     return {
       messageId: idOf('mail', key),
-      thread: content.thread && idOf(...content.thread),
+      thread: message.thread && idOf(...message.thread),
       // Mail programs would decode "=?…?=", and so show words that the payload does not hold.
-      subject: joined(' ', tags, oneLine(subject ?? content.subject)).replaceAll('=?', '= ?'),
+      subject: joined(
+        ' ',
+        !subject?.startsWith(message.tags) && message.tags,
+        oneLine(subject ?? message.subject),
+      ).replaceAll('=?', '= ?'),
       ...body,
-      attachment: content.attachment,
+      attachment: message.attachment,
     };
   };
 }

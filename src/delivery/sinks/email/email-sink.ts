@@ -84,6 +84,7 @@ export function openEmailSink(settings: EmailSettings, context: SinkContext): Si
   return {
     batchSize: 1,
     concurrency: MAX_CONNECTIONS,
+    lookUp: (event) => context.circumstancesOf?.(context.name, event, settings.language),
     format: (delivery) => ({ ...compose(delivery), progress: delivery.progress && JSON.parse(delivery.progress) }),
     preview: ({ subject, text, html, attachment }) =>
       joined(

@@ -1,14 +1,15 @@
 import type { Language } from '../../../events/wording/language.ts';
-import { escapeHtml } from '../template.ts';
+import type { Link } from '../../content/circumstances.ts';
 import {
   type Fact,
   isKnown,
-  type MailContent,
+  type Message,
   type RideRow,
   type RideTable,
   type Section,
   type Tone,
-} from './content/content.ts';
+} from '../../content/content.ts';
+import { escapeHtml } from '../template.ts';
 
 /** Markup that `html` made, and that is therefore not escaped again. */
 class Markup {
@@ -47,6 +48,13 @@ function fact({ label, value, stressed }: Fact): Markup {
   return html`<tr style="${RULE}" valign="top"><th scope="row" align="left" width="34%" style="font-weight:normal;padding-left:0;${FAINT}">${label}</th><td style="${weight}">${value}</td></tr>\n`;
 }
 
+/** A table, since Outlook gives a link no padding. */
+function button({ label, url }: Link, index: number): Markup {
+  const { ink } = TONES.news;
+  const [text, fill] = index === 0 ? ['#ffffff', ink] : [ink, '#ffffff'];
+  return html`<table role="presentation" width="100%" cellpadding="0" style="margin:0 0 12px;border-spacing:0"><tr><td align="center" bgcolor="${fill}" style="border:2px solid ${ink};border-radius:6px;mso-padding-alt:12px"><a href="${url}" style="display:block;padding:12px;font-weight:bold;text-decoration:none;color:${text}">${label}</a></td></tr></table>\n`;
+}
+
 function withCommands(step: string): Value {
   return step
     .split('`')
@@ -73,10 +81,10 @@ function rideTable({ columns, trips }: RideTable): Markup {
   return html`<table class="rides" width="100%" cellpadding="4" style="border-collapse:collapse;font-size:15px"><thead><tr style="font-size:13px;white-space:nowrap;${FAINT}">${heads}</tr></thead>${groups}</table>\n`;
 }
 
-export function htmlLayout(content: MailContent, footer: string, language: Language): string {
-  const { subject, tone, banner, headlines, notices = [], explanation, sections = [], table } = content;
+export function htmlLayout(message: Message, language: Language): string {
+  const { subject, tone, banner, headlines, notices = [], explanation, sections = [], table, links, footer } = message;
   const { ink, paper } = TONES[tone];
-  const facts = content.facts?.filter(isKnown) ?? [];
+  const facts = message.facts?.filter(isKnown) ?? [];
   const [headline, ...sublines] = headlines;
   return html`<!doctype html>
 <html lang="${language}"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
@@ -89,6 +97,7 @@ ${headline && html`<div style="font-size:23px;line-height:1.3;font-weight:bold">
 ${sublines.map((line) => html`<div style="font-size:19px">${line}</div>`)}
 </div>
 ${explanation && html`<p style="margin:0 0 14px">${explanation}</p>`}
+${links.map(button)}
 ${facts.length > 0 && html`<table width="100%" cellpadding="6" style="border-collapse:collapse;font-size:16px">${facts.map(fact)}</table>`}
 ${sections.map(section)}${table && rideTable(table)}
 <p style="margin:20px 0 0;font-size:12px;${FAINT}">${footer}</p>

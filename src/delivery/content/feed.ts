@@ -1,24 +1,15 @@
-import type { WeicheEvent } from '../../../../events/event.ts';
-import type {
-  FeedExpiringData,
-  FeedHeldData,
-  FeedPublishedData,
-  FeedRejectedData,
-} from '../../../../events/gateway-data.ts';
-import { eventTypeName } from '../../../../events/wording/event-names.ts';
-import { changesInWords, FEED_WORDS } from '../../../../events/wording/feed-words.ts';
-import type { Language } from '../../../../events/wording/language.ts';
-import { dayText, instantText } from '../../../../events/wording/times.ts';
-import { counted, joined, linesOf, oneLine } from '../../../../events/wording/values.ts';
-import type { MailContent } from './content.ts';
+import type { WeicheEvent } from '../../events/event.ts';
+import type { FeedExpiringData, FeedHeldData, FeedPublishedData, FeedRejectedData } from '../../events/gateway-data.ts';
+import { eventTypeName } from '../../events/wording/event-names.ts';
+import { changesInWords, FEED_WORDS } from '../../events/wording/feed-words.ts';
+import type { Language } from '../../events/wording/language.ts';
+import { dayText, instantText } from '../../events/wording/times.ts';
+import { counted, joined, linesOf, oneLine } from '../../events/wording/values.ts';
+import type { Content } from './content.ts';
 
 type FeedData = Partial<FeedPublishedData & FeedHeldData & FeedRejectedData & FeedExpiringData>;
 
-function contentForType(
-  type: string,
-  data: FeedData,
-  language: Language,
-): Pick<MailContent, 'tone'> & Partial<MailContent> {
+function contentForType(type: string, data: FeedData, language: Language): Pick<Content, 'tone'> & Partial<Content> {
   const words = FEED_WORDS[language];
   const feed = oneLine(data.feed) ?? 'SINK';
   const todo = (...items: string[]) => [{ heading: words.advice, items, steps: true as const }];
@@ -51,7 +42,7 @@ function contentForType(
   };
 }
 
-export function feedContent(event: WeicheEvent, language: Language): MailContent {
+export function feedContent(event: WeicheEvent, language: Language): Content {
   const data = (event.data ?? {}) as FeedData;
   const { labels, until, publishedBy } = FEED_WORDS[language];
   const { banner = eventTypeName(event.type, language), ...rest } = contentForType(event.type, data, language);

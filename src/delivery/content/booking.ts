@@ -1,5 +1,5 @@
-import { stageOf } from '../../../../events/booking.ts';
-import type { WeicheEvent } from '../../../../events/event.ts';
+import { stageOf } from '../../events/booking.ts';
+import type { WeicheEvent } from '../../events/event.ts';
 import {
   bookingHappening,
   bookingSummary,
@@ -8,13 +8,13 @@ import {
   needsWheelchair,
   stopText,
   whenAndWhat,
-} from '../../../../events/wording/booking.ts';
-import { fieldName } from '../../../../events/wording/event-names.ts';
-import type { Language } from '../../../../events/wording/language.ts';
-import { clockText, dayText, instantText, pickupOf } from '../../../../events/wording/times.ts';
-import { counted, countOf, joined, oneLine } from '../../../../events/wording/values.ts';
-import { isJsonObject, valueAt } from '../../../../platform/json.ts';
-import type { Fact, MailContent, Tone } from './content.ts';
+} from '../../events/wording/booking.ts';
+import { fieldName } from '../../events/wording/event-names.ts';
+import type { Language } from '../../events/wording/language.ts';
+import { clockText, dayText, instantText, pickupOf } from '../../events/wording/times.ts';
+import { counted, countOf, joined, oneLine } from '../../events/wording/values.ts';
+import { isJsonObject, valueAt } from '../../platform/json.ts';
+import type { Content, Fact, Tone } from './content.ts';
 import { dataFacts } from './content.ts';
 
 const WORDS = {
@@ -197,7 +197,7 @@ function formerTime(event: WeicheEvent, language: Language): string | undefined 
   return before && before !== now && !now?.startsWith(before) ? `${WORDS[language].formerly} ${before}` : undefined;
 }
 
-export function bookingContent(event: WeicheEvent, language: Language): MailContent {
+export function bookingContent(event: WeicheEvent, language: Language): Content {
   const words = WORDS[language];
   const { happening, changes } = headingOf(event, language);
   const wheelchair = needsWheelchair(event);

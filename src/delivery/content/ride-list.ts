@@ -1,18 +1,18 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { WeicheEvent } from '../../../../events/event.ts';
-import type { ListedTrip, RidesListedData } from '../../../../events/gateway-data.ts';
-import { eventTypeName, fieldName } from '../../../../events/wording/event-names.ts';
-import type { Language } from '../../../../events/wording/language.ts';
+import type { WeicheEvent } from '../../events/event.ts';
+import type { ListedTrip, RidesListedData } from '../../events/gateway-data.ts';
+import { eventTypeName, fieldName } from '../../events/wording/event-names.ts';
+import type { Language } from '../../events/wording/language.ts';
 import {
   countInDoubt,
   doubtNotice,
   listedRow,
   listedStatus,
   rideListCsvLines,
-} from '../../../../events/wording/ride-list.ts';
-import { dayText } from '../../../../events/wording/times.ts';
-import { counted, joined, numberText, oneLine } from '../../../../events/wording/values.ts';
-import type { MailContent, RideTable } from './content.ts';
+} from '../../events/wording/ride-list.ts';
+import { dayText } from '../../events/wording/times.ts';
+import { counted, joined, numberText, oneLine } from '../../events/wording/values.ts';
+import type { Content, RideTable } from './content.ts';
 
 /** Beyond this a mail grows too large for many servers. The attachment always holds all. */
 const MAX_ROWS = 2000;
@@ -135,7 +135,7 @@ function reliability({ occasion, recovered, reconciliation, sources = {} }: Ride
   };
 }
 
-export function rideListContent(event: WeicheEvent, language: Language): MailContent {
+export function rideListContent(event: WeicheEvent, language: Language): Content {
   const list = event.data as RidesListedData;
   const { totals, reconciliation } = list;
   const words = WORDS[language];

@@ -1,14 +1,14 @@
-import type { WeicheEvent } from '../../../../events/event.ts';
-import type { AlarmKind } from '../../../../events/event-types.ts';
-import type { AlarmData } from '../../../../events/gateway-data.ts';
-import { alarmRideText, alarmWording, likelyCausesOf } from '../../../../events/wording/alarms.ts';
-import type { Language } from '../../../../events/wording/language.ts';
-import { countText } from '../../../../events/wording/problems.ts';
-import { reasonText } from '../../../../events/wording/reasons.ts';
-import { instantText } from '../../../../events/wording/times.ts';
-import { joined, linesOf, numberText, oneLine } from '../../../../events/wording/values.ts';
-import { isJsonObject } from '../../../../platform/json.ts';
-import type { MailContent } from './content.ts';
+import type { WeicheEvent } from '../../events/event.ts';
+import type { AlarmKind } from '../../events/event-types.ts';
+import type { AlarmData } from '../../events/gateway-data.ts';
+import { alarmRideText, alarmWording, likelyCausesOf } from '../../events/wording/alarms.ts';
+import type { Language } from '../../events/wording/language.ts';
+import { countText } from '../../events/wording/problems.ts';
+import { reasonText } from '../../events/wording/reasons.ts';
+import { instantText } from '../../events/wording/times.ts';
+import { joined, linesOf, numberText, oneLine } from '../../events/wording/values.ts';
+import { isJsonObject } from '../../platform/json.ts';
+import type { Content } from './content.ts';
 
 const WORDS = {
   de: {
@@ -39,7 +39,7 @@ export function alarmContent(
   event: WeicheEvent,
   alarm: { kind: AlarmKind; cleared: boolean },
   language: Language,
-): MailContent {
+): Content {
   const { kind, cleared } = alarm;
   const data = (event.data ?? {}) as Partial<AlarmData>;
   const { labels, ...words } = WORDS[language];

@@ -1,5 +1,6 @@
-import { oneLine } from '../../../../events/wording/values.ts';
-import { BigInteger, isNested } from '../../../../platform/json.ts';
+import { joined, oneLine } from '../../events/wording/values.ts';
+import { BigInteger, isNested } from '../../platform/json.ts';
+import type { Link } from './circumstances.ts';
 
 const MAX_FACTS = 40;
 const MAX_DEPTH = 5;
@@ -56,8 +57,8 @@ export interface RideTable {
   trips: { heading: string; sums: string; rows: RideRow[] }[];
 }
 
-/** What a mail says, before it is laid out as text and as HTML. Every string in it is plain text. */
-export interface MailContent {
+/** What a person is told, before it is laid out as a mail, a push or a chat message. Every string is plain text. */
+export interface Content {
   subject: string;
   tone: Tone;
   /** What happened, in a word or two. */
@@ -75,5 +76,17 @@ export interface MailContent {
   /** Mails with the same thread form one conversation. */
   thread?: string[];
 }
+
+/** Content with what is added to that of every event. */
+export interface Message extends Content {
+  /** Marks such as "[TEST]". They go before the subject, also before one from a template. */
+  tags: string;
+  links: Link[];
+  /** Says where the message came from. */
+  footer: string;
+}
+
+/** The message in one line. */
+export const summaryOf = ({ tags, subject }: Message) => joined(' ', tags, oneLine(subject));
 
 export const isKnown = (fact: Fact): fact is Fact & { value: string } => Boolean(fact.value);

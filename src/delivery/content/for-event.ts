@@ -1,15 +1,16 @@
-import { isBookingType } from '../../../../events/booking.ts';
-import type { WeicheEvent } from '../../../../events/event.ts';
-import { FEED_EVENT_TYPES } from '../../../../events/event-types.ts';
-import { alarmOfType } from '../../../../events/wording/alarms.ts';
-import { eventTypeName } from '../../../../events/wording/event-names.ts';
-import type { Language } from '../../../../events/wording/language.ts';
-import { instantText } from '../../../../events/wording/times.ts';
-import { joined, oneLine } from '../../../../events/wording/values.ts';
-import { valueAt } from '../../../../platform/json.ts';
+import { isBookingType } from '../../events/booking.ts';
+import type { WeicheEvent } from '../../events/event.ts';
+import { FEED_EVENT_TYPES } from '../../events/event-types.ts';
+import { alarmOfType } from '../../events/wording/alarms.ts';
+import { eventTypeName } from '../../events/wording/event-names.ts';
+import type { Language } from '../../events/wording/language.ts';
+import { instantText } from '../../events/wording/times.ts';
+import { joined, oneLine } from '../../events/wording/values.ts';
+import { valueAt } from '../../platform/json.ts';
 import { alarmContent } from './alarm.ts';
 import { bookingContent } from './booking.ts';
-import type { MailContent } from './content.ts';
+import type { Circumstances } from './circumstances.ts';
+import type { Content, Message } from './content.ts';
 import { dataFacts } from './content.ts';
 import { feedContent } from './feed.ts';
 import { rideListContent } from './ride-list.ts';
@@ -40,7 +41,7 @@ const WORDS = {
   },
 };
 
-function genericContent(event: WeicheEvent, language: Language): MailContent {
+function genericContent(event: WeicheEvent, language: Language): Content {
   const words = WORDS[language];
   const known = event.type === 'feed.updated';
   const banner = known ? eventTypeName(event.type, language) : joined(' ', words.other, oneLine(event.type));
@@ -54,7 +55,7 @@ function genericContent(event: WeicheEvent, language: Language): MailContent {
   };
 }
 
-function baseContent(event: WeicheEvent, language: Language): MailContent {
+function baseContent(event: WeicheEvent, language: Language): Content {
   if (isBookingType(event.type)) return bookingContent(event, language);
   // A sender may use any type, but only Weiche's own events have the data that these mails rely on.
   if (event.origin !== 'gateway') return genericContent(event, language);
@@ -65,11 +66,8 @@ function baseContent(event: WeicheEvent, language: Language): MailContent {
   return (FEED_EVENT_TYPES.some((type) => type === event.type) ? feedContent : genericContent)(event, language);
 }
 
-/** `tags` go before the subject, also before one from a template. `footer` says where the mail came from. */
-export function contentFor(
-  event: WeicheEvent,
-  language: Language,
-): { content: MailContent; tags: string; footer: string } {
+/** The wording that mails, pushes, chat messages and templates share. */
+export function messageFor(event: WeicheEvent, language: Language, circumstances: Circumstances = {}): Message {
   const words = WORDS[language];
   const content = baseContent(event, language);
   const flags = FLAGS.filter((flag) => event[flag]);
@@ -77,14 +75,13 @@ export function contentFor(
   // A reconciled event's `occurredAt` only places it in its booking's order.
   const time = instantText(reconciled ? event.receivedAt : event.occurredAt, language);
   return {
-    content: {
-      ...content,
-      tone: event.overtaken ? 'quiet' : content.tone,
-      headlines: content.headlines.filter(Boolean),
-      notices: [...flags.map((flag) => words[flag]), ...(content.notices ?? [])].filter(Boolean),
-      explanation: joined(' ', content.explanation, event.followed && words.followed),
-      sections: content.sections?.filter(({ items }) => items.length > 0),
-    },
+    ...content,
+    tone: event.overtaken ? 'quiet' : content.tone,
+    headlines: content.headlines.filter(Boolean),
+    notices: [...flags.map((flag) => words[flag]), ...(content.notices ?? [])].filter(Boolean),
+    explanation: joined(' ', content.explanation, event.followed && words.followed),
+    sections: content.sections?.filter(({ items }) => items.length > 0),
+    links: circumstances.links ?? [],
     tags: joined(' ', ...flags.map((flag) => words.tags[flag])),
     footer: joined(' · ', 'Weiche', event.source, time, event.id),
   };

@@ -1,6 +1,6 @@
-import type { Language } from '../../../events/wording/language.ts';
-import { counted, joined } from '../../../events/wording/values.ts';
-import { isKnown, type MailContent, type RideRow, type Section } from './content/content.ts';
+import type { Language } from '../../events/wording/language.ts';
+import { counted, joined } from '../../events/wording/values.ts';
+import { isKnown, type Message, type RideRow, type Section } from './content.ts';
 
 function section({ heading, items, steps }: Section): string {
   return [`${heading}:`, ...items.map((item, index) => `${steps ? `${index + 1}.` : '-'} ${item}`)].join('\n');
@@ -12,12 +12,13 @@ function row({ clock, stops, detail, mark, seats, wheelchairs }: RideRow, langua
 }
 
 /** No columns and no wrapping: phones show plain text in a proportional font, at their own width. */
-export function textLayout(content: MailContent, footer: string, language: Language): string {
-  const { banner, headlines, notices = [], explanation, facts = [], sections = [], table } = content;
+export function textLayout(message: Message, language: Language): string {
+  const { banner, headlines, notices = [], explanation, facts = [], sections = [], table, links, footer } = message;
   const paragraphs = [
     ...notices.map((notice) => `! ${notice}`),
     [banner, ...headlines].join('\n'),
     explanation,
+    ...links.map(({ label, url }) => `${label}:\n${url}`),
     facts
       .filter(isKnown)
       .map(({ label, value }) => `${label}: ${value}`)
