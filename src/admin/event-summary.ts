@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { eventSchema } from '../events/event.ts';
 import { CAUSES } from '../events/planned-delivery.ts';
+import { appointmentOf, isAppointment, isRequest } from '../events/wording/booking.ts';
 import type { EventRecord } from '../store/events/event-records.ts';
 import { isUnrouted, referenceOf } from '../store/events/tags.ts';
 import { instant, isoOf } from './fields.ts';
@@ -15,6 +16,8 @@ export const eventSummary = z.object({
   ...eventSchema.omit({ data: true, changed: true, previous: true, overtaken: true, followed: true, replay: true })
     .shape,
   reference: z.string().optional().describe("BookBase's short code for the booking."),
+  appointment: z.object({ startAt: z.string(), service: z.string() }).partial().optional().describe('For BookBase.'),
+  isRequest: z.literal(true).optional().describe('In this event, the appointment is still to be confirmed.'),
   madeFor: cause.optional().describe('Why Weiche made the event, if it did so for a handover or a changed ride.'),
   handover: z
     .object({ cause, from: z.string().optional(), to: z.string().optional() })
@@ -40,6 +43,8 @@ export function summaryOf({ stored, outcomes }: EventRecord): EventSummary {
     ...{ id, source, type, occurredAt, receivedAt, origin, subject, state, sequence, ride, test },
     ...{ operator, withdrawn, recovered, madeFor, handover, isByHand },
     reference: referenceOf(stored.event),
+    appointment: subject && isAppointment(stored.event) ? appointmentOf(stored.event) : undefined,
+    isRequest: (state === 'open' && isRequest(stored.event)) || undefined,
     flags,
     quarantined: stored.quarantined,
     deliveries: outcomes.map((outcome) => ({ ...outcome, at: isoOf(outcome.at) })),

@@ -30,6 +30,7 @@ export function describeStatus({ subject, operator, isAssignedByHand, attention,
 }
 
 /** The type of an event, or "withdrawn": the type of a withdrawal would read as if the ride were canceled. */
-export function typeText({ type, withdrawn }: EventSummary): string {
-  return withdrawn ? 'withdrawn' : type;
+export function typeText({ type, withdrawn, isRequest }: EventSummary): string {
+  if (withdrawn) return 'withdrawn';
+  return isRequest ? `${type} (request)` : type;
 }

@@ -18,7 +18,7 @@ export function isAppointment({ data }: Booking): boolean {
 }
 
 /** BookBase announces a request like a booking. It documents no status for requests, so any unknown one counts. */
-export function isRequest(event: WeicheEvent): boolean {
+export function isRequest(event: Pick<WeicheEvent, 'data' | 'type'>): boolean {
   if (!isAppointment(event) || DECIDED_STATUS.test(oneLine(valueAt(event.data, 'booking', 'status')) ?? ''))
     return false;
   return event.type === 'booking.created' || event.type === 'booking.rescheduled';
@@ -26,6 +26,12 @@ export function isRequest(event: WeicheEvent): boolean {
 
 export function needsWheelchair({ data }: Booking): boolean {
   return (countOf(valueAt(data, 'wheelchairUsers')) ?? 0) > 0;
+}
+
+/** The start and the service of an appointment. Neither names a person. */
+export function appointmentOf({ data }: Booking): { startAt?: string; service?: string } {
+  const [startAt, service] = ['startAt', 'service'].map((field) => valueAt(data, 'booking', field));
+  return { startAt: oneLine(startAt, MAX_NAME), service: oneLine(valueAt(service, 'name') ?? service, MAX_NAME) };
 }
 
 /** The stop's name, or else its id. */
@@ -38,9 +44,8 @@ export function whenAndWhat(booking: Booking, language: Language): { when: strin
   const { data, ride } = booking;
   const day = (value: unknown) => dayText(value, language, { year: false });
   if (isAppointment(booking)) {
-    const [start, service] = ['startAt', 'service'].map((field) => valueAt(data, 'booking', field));
-    const what = oneLine(valueAt(service, 'name') ?? service, MAX_NAME) ?? '';
-    return { when: joined(' ', day(start), clockText(start)), what };
+    const { startAt, service = '' } = appointmentOf(booking);
+    return { when: joined(' ', day(startAt), clockText(startAt)), what: service };
   }
   const { start = valueAt(data, 'rideDate'), clock } = pickupOf(ride);
   const [from, to] = [stopText(booking, 'boardingStop'), stopText(booking, 'alightingStop')];
@@ -63,8 +68,12 @@ export function bookingHappening(event: WeicheEvent, language: Language): string
       : { de: 'Nicht mehr Ihre Fahrt', en: 'No longer your ride' }[language];
   }
   if (event.state && event.state !== 'open') return stateName(event.state, language);
-  if (!isRequest(event)) return eventTypeName(event.type, language);
-  return event.type === 'booking.created'
+  return isRequest(event) ? requestName(event.type, language) : eventTypeName(event.type, language);
+}
+
+/** The name of an event for which `isRequest` holds. */
+export function requestName(type: string, language: Language): string {
+  return type === 'booking.created'
     ? { de: 'Neue Anfrage', en: 'New request' }[language]
     : { de: 'Anfrage verschoben', en: 'Request rescheduled' }[language];
 }

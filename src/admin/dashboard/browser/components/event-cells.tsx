@@ -1,5 +1,5 @@
 import { GATEWAY_SOURCE } from '../../../../events/event-types.ts';
-import { whenAndWhat } from '../../../../events/wording/booking.ts';
+import { requestName, whenAndWhat } from '../../../../events/wording/booking.ts';
 import { eventTypeName } from '../../../../events/wording/event-names.ts';
 import { causeText, handoverText } from '../../../../events/wording/handover.ts';
 import { joined } from '../../../../events/wording/values.ts';
@@ -8,9 +8,10 @@ import { language, t } from '../state/language.ts';
 import { href } from '../state/location.ts';
 import { TraceLink } from './texts.tsx';
 
-export function eventTitle({ type, quarantined, withdrawn, madeFor, recovered }: EventSummary): string {
+export function eventTitle({ type, quarantined, withdrawn, madeFor, recovered, isRequest }: EventSummary): string {
   if (withdrawn) return t('Zurückgezogen', 'Withdrawn');
   if (madeFor && type === 'booking.created' && !recovered) return t('Übernommen', 'Taken over');
+  if (isRequest) return requestName(type, language.get());
   return quarantined ? t('Unlesbarer Webhook', 'Unreadable webhook') : eventTypeName(type, language.get());
 }
 
@@ -42,9 +43,9 @@ export function EventCell({ event }: { event: EventSummary }) {
 }
 
 export function BookingCell({ event, hasOperatorLine = true }: { event: EventSummary; hasOperatorLine?: boolean }) {
-  const { subject, source, reference } = event;
+  const { subject, source, reference, ride, appointment } = event;
   if (!subject) return null;
-  const { when, what } = whenAndWhat(event, language.get());
+  const { when, what } = whenAndWhat({ ride, data: { booking: appointment } }, language.get());
   return (
     <>
       <TraceLink id={subject} source={source} label={reference} />

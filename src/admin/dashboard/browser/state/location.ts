@@ -24,9 +24,10 @@ export function go(view: string, query?: Query): void {
   location.hash = href(view, query);
 }
 
-/** Changes the present view's filter. A page's cursor means nothing under another filter. */
+/** Changes the present view's filter. A page's cursor or number means nothing under another filter. */
 export function refine(changes: Query): void {
   const { view, query } = place.get();
-  history.replaceState(null, '', href(view, { ...query, before: undefined, after: undefined, ...changes }));
+  const firstPage = { before: undefined, after: undefined, page: undefined };
+  history.replaceState(null, '', href(view, { ...query, ...firstPage, ...changes }));
   place.set(read());
 }

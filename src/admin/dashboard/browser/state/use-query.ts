@@ -42,7 +42,8 @@ export function useQuery<Input, Data>(ask: (input: Input) => Promise<Data>, inpu
       if (ended.signal.aborted) return;
       setState((before) => ({ ...(before.key === key && before), ...outcome, key }));
       const { error } = outcome;
-      const isBadRequest = error?.status === 400 || error?.status === 404;
+      // What is not found may still arrive, so only a request that can never succeed ends the polling.
+      const isBadRequest = error?.status === 400;
       const pause = error?.isOutage ? FAST_POLL_MS : everyMs;
       if (pause && !isBadRequest) timer = window.setTimeout(again, pause);
     }

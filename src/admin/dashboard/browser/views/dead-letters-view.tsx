@@ -8,11 +8,11 @@ import { Pager, Table } from '../components/table.tsx';
 import { Detail } from '../components/texts.tsx';
 import { Time } from '../components/time.tsx';
 import { openDialog } from '../dialogs/dialog.tsx';
-import { DeadLettersDialog } from '../dialogs/replay-dialogs.tsx';
+import { DeadLettersDialog, MoveDialog } from '../dialogs/replay-dialogs.tsx';
 import { type ApiOutput, api } from '../state/api.ts';
 import { configured, namesOf, useGateway } from '../state/gateway.ts';
 import { number, t } from '../state/language.ts';
-import { type Query, refine } from '../state/location.ts';
+import { href, type Query, refine } from '../state/location.ts';
 import { FAST_POLL_MS, useQuery } from '../state/use-query.ts';
 
 type DeadLetter = ApiOutput<'deadLetters'>['deadLetters'][number];
@@ -22,11 +22,17 @@ const keyOf = ({ sink, event }: DeadLetter) => `${sink} ${event.id}`;
 const opening = (action: 'replay' | 'dismiss', sink?: string, event?: string) => () =>
   openDialog(<DeadLettersDialog action={action} sink={sink} event={event} />);
 
-function Actions({ letter: { sink, event } }: { letter: DeadLetter }) {
-  const isConfigured = namesOf(configured(useGateway().sinks)).includes(sink);
+const moving = (sink: string) => () => openDialog(<MoveDialog from={sink} />);
+
+/** `isRemoved`: the sink has left the configuration, so its dead letters can only go to another one. */
+function Actions({ letter: { sink, event }, isRemoved }: { letter: DeadLetter; isRemoved: boolean }) {
   return (
     <>
-      {isConfigured && (
+      {isRemoved ? (
+        <AdminButton look="small" onClick={moving(sink)}>
+          {t('Übergeben …', 'Move …')}
+        </AdminButton>
+      ) : (
         <AdminButton look="small" onClick={opening('replay', sink, event.id)}>
           {t('Erneut senden', 'Send again')}
         </AdminButton>
@@ -38,11 +44,28 @@ function Actions({ letter: { sink, event } }: { letter: DeadLetter }) {
   );
 }
 
+function NoRows({ total, sink }: { total: number; sink?: string }) {
+  if (total > 0) {
+    return (
+      <Empty icon="dead" title={t('Diese Seite ist jetzt leer', 'This page is now empty')}>
+        <a href={href('dead-letters', { sink })}>
+          {t(`Weiterhin unzustellbar: ${number(total)}`, `Dead letters that remain: ${number(total)}`)}
+        </a>
+      </Empty>
+    );
+  }
+  const title = sink
+    ? t(`Bei ${sink} ist nichts unzustellbar`, `No dead letters at ${sink}`)
+    : t('Nichts ist unzustellbar', 'No dead letters');
+  return <Empty icon="good" title={title} />;
+}
+
 export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
   const { sinks, isAdmin } = useGateway();
   const letters = useQuery(api.deadLetters, { sink, before }, FAST_POLL_MS);
   const { ref, rows, page, newRowCount } = useSteadyRows(letters, (data) => data.deadLetters, keyOf);
   const total = letters.data?.total ?? 0;
+  const isRemoved = (name: string) => !namesOf(configured(sinks)).includes(name);
   const title = t('Unzustellbar', 'Dead letters');
   return (
     <Page
@@ -62,9 +85,15 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
         {total > 0 && (
           <div class="row">
             <AdminButton onClick={opening('dismiss', sink)}>{t('Alle verwerfen …', 'Dismiss all …')}</AdminButton>
-            <AdminButton look="primary" icon="again" onClick={opening('replay', sink)}>
-              {t('Alle erneut senden …', 'Send all again …')}
-            </AdminButton>
+            {sink && isRemoved(sink) ? (
+              <AdminButton look="primary" onClick={moving(sink)}>
+                {t('Zustellungen übergeben …', 'Move deliveries …')}
+              </AdminButton>
+            ) : (
+              <AdminButton look="primary" icon="again" onClick={opening('replay', sink)}>
+                {t('Alle erneut senden …', 'Send all again …')}
+              </AdminButton>
+            )}
           </div>
         )}
       </div>
@@ -76,7 +105,7 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
               label={title}
               rows={rows}
               keyOf={keyOf}
-              empty={<Empty icon="good" title={t('Nichts ist unzustellbar', 'No dead letters')} />}
+              empty={<NoRows total={total} sink={sink} />}
               columns={[
                 {
                   title: t('Ziel', 'Sink'),
@@ -84,6 +113,7 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
                   cell: (letter) => (
                     <>
                       <span class="strong">{letter.sink}</span>
+                      {isRemoved(letter.sink) && <span class="sub">{t('Ziel entfernt', 'Sink removed')}</span>}
                       <span class="sub">
                         <Time at={letter.at} />
                       </span>
@@ -104,7 +134,7 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
                 isAdmin && {
                   title: t('Aktionen', 'Actions'),
                   size: 'actions',
-                  cell: (letter) => <Actions letter={letter} />,
+                  cell: (letter) => <Actions letter={letter} isRemoved={isRemoved(letter.sink)} />,
                 },
               ]}
             />

@@ -6,6 +6,7 @@ import { AdminButton } from '../components/admin-button.tsx';
 import { Empty, Page } from '../components/layout.tsx';
 import { Loaded } from '../components/loaded.tsx';
 import { bookings, sinksToldText } from '../components/operators.ts';
+import { Paged } from '../components/paged.tsx';
 import { Notice } from '../components/status.tsx';
 import { Table } from '../components/table.tsx';
 import { TraceLink, TraceLinks } from '../components/texts.tsx';
@@ -19,7 +20,6 @@ type Preview = ApiOutput<'reroute'>;
 
 /** Few enough for the API's limit on a request's size. */
 const BOOKINGS_PER_REQUEST = 150;
-const MAX_ROWS = 500;
 
 /** Moves the bookings of the preview and no others, by the rules that the preview was made with. */
 async function carryOut({ bookings: listed, rulesVersion }: Preview) {
@@ -143,12 +143,7 @@ function PreviewPanel() {
                 </AdminButton>
               </div>
             )}
-            <Moves rows={preview.bookings.slice(0, MAX_ROWS)} />
-            {length > MAX_ROWS && (
-              <p class="muted">
-                {t(`Dazu ${number(length - MAX_ROWS)} spätere.`, `And ${number(length - MAX_ROWS)} later ones.`)}
-              </p>
-            )}
+            <Paged rows={preview.bookings}>{(rows) => <Moves rows={rows} />}</Paged>
           </>
         );
       }}

@@ -1,4 +1,3 @@
-import { useState } from 'preact/hooks';
 import type { RunReport } from '../../../../../bookings/reconcile/run-report.ts';
 import { undecidedIn } from '../../../../../bookings/reconcile/undecided.ts';
 import { alarmWording } from '../../../../../events/wording/alarms.ts';
@@ -12,16 +11,21 @@ import { Ago } from '../../components/time.tsx';
 import type { Message } from '../../shell/toast.tsx';
 import { type ApiOutput, api } from '../../state/api.ts';
 import { language, t } from '../../state/language.ts';
+import { refine } from '../../state/location.ts';
+import { sharedValue } from '../../state/shared-value.ts';
 import { SLOW_POLL_MS, useQuery } from '../../state/use-query.ts';
 import { Run, runResult } from './run.tsx';
 
+/** The gateway keeps no record of a dry run. So each source's last one is kept here, where it outlives the view. */
+const dryRuns = sharedValue(new Map<string, RunReport | undefined>());
+
 function SourceCard({ status }: { status: ApiOutput<'reconciliations'>['sources'][number] }) {
   const { source, runs, failing, webhooksMissing, lastSuccessAt, waitsForFeedUntil } = status;
-  // The gateway keeps no record of a dry run.
-  const [dryRun, setDryRun] = useState<RunReport>();
+  const dryRun = dryRuns.use().get(source);
   async function start(isDry: boolean): Promise<Message | undefined> {
+    refine({ list: undefined });
     const [run] = (await api.reconcile({ source, dryRun: isDry })).runs;
-    setDryRun(isDry ? run : undefined);
+    dryRuns.set(new Map(dryRuns.get()).set(source, isDry ? run : undefined));
     return (
       run && {
         tone: run.error ? 'bad' : undecidedIn(run) > 0 ? 'warning' : 'good',

@@ -1,14 +1,13 @@
-import type { RunReport } from '../../../../../bookings/reconcile/run-report.ts';
+import type { Difference, RunReport } from '../../../../../bookings/reconcile/run-report.ts';
 import { undecidedIn } from '../../../../../bookings/reconcile/undecided.ts';
 import { eventTypeName, fieldName } from '../../../../../events/wording/event-names.ts';
 import { dayText } from '../../../../../events/wording/times.ts';
 import { counted, joined } from '../../../../../events/wording/values.ts';
+import { Paged } from '../../components/paged.tsx';
 import { Badge } from '../../components/status.tsx';
 import { Detail, TraceLink, TraceLinks } from '../../components/texts.tsx';
 import { Time } from '../../components/time.tsx';
 import { amount, language, number, t } from '../../state/language.ts';
-
-const MAX_DIFFERENCES = 100;
 
 const foundIn = ({ found }: RunReport) => Object.values(found).reduce((sum, count) => sum + count, 0);
 
@@ -43,6 +42,28 @@ function remarksOf(run: RunReport) {
   return remarks.filter(([{ count }]) => count > 0);
 }
 
+const day = (date: string) => dayText(date, language.get(), { year: false });
+
+function Differences({ source, rows }: { source: string; rows: Difference[] }) {
+  const lang = language.get();
+  return (
+    <ul class="stack tight">
+      {rows.map(({ id, type, rideDate, changed = [], withheld }) => (
+        <li key={id + type}>
+          <TraceLink id={id} source={source} />{' '}
+          {joined(
+            ' · ',
+            eventTypeName(type, lang),
+            changed.map((field) => fieldName(field, lang)).join(', '),
+            day(rideDate),
+            withheld === 'recorded' && t('nur vermerkt', 'only recorded'),
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 export function Run({ run }: { run: RunReport }) {
   const { source, differences, error, causes } = run;
   const lang = language.get();
@@ -52,8 +73,7 @@ export function Run({ run }: { run: RunReport }) {
     request: t('auf Wunsch', 'on request'),
     'dry-run': t('Probelauf, nichts gesendet', 'dry run, nothing sent'),
   };
-  const [remarks, shown] = [remarksOf(run), differences.slice(0, MAX_DIFFERENCES)];
-  const day = (date: string) => dayText(date, lang, { year: false });
+  const remarks = remarksOf(run);
   return (
     <li class="entry stack tight">
       <div class="spread">
@@ -68,25 +88,16 @@ export function Run({ run }: { run: RunReport }) {
         <Badge tone={error ? 'bad' : foundIn(run) + undecidedIn(run) > 0 ? 'warning' : 'good'}>{runResult(run)}</Badge>
       </div>
       <Detail text={error} />
-      {shown.length + remarks.length > 0 && (
+      {differences.length + remarks.length > 0 && (
         <details open={isDry}>
           <summary>{t('Einzelheiten', 'Details')}</summary>
+          <Paged rows={differences} name={source}>
+            {(rows) => <Differences source={source} rows={rows} />}
+          </Paged>
           <ul class="stack tight">
-            {shown.map(({ id, type, rideDate, changed = [], withheld }) => (
-              <li key={id + type}>
-                <TraceLink id={id} source={source} />{' '}
-                {joined(
-                  ' · ',
-                  eventTypeName(type, lang),
-                  changed.map((field) => fieldName(field, lang)).join(', '),
-                  day(rideDate),
-                  withheld === 'recorded' && t('nur vermerkt', 'only recorded'),
-                )}
-              </li>
-            ))}
-            {foundIn(run) > shown.length && (
+            {foundIn(run) > differences.length && (
               <li class="muted">
-                … {t('und weitere', 'and more')}: {number(foundIn(run) - shown.length)}
+                … {t('und weitere', 'and more')}: {number(foundIn(run) - differences.length)}
               </li>
             )}
             {remarks.map(([{ count, ids }, label]) => (

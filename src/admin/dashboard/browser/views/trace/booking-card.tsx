@@ -81,11 +81,12 @@ export function BookingCard({ booking, events }: Props) {
     fieldName(name, language.get()),
     oneLine(valueAt(event.data, name)),
   ];
+  const request = state === 'open' && newest?.isRequest && t('Offene Anfrage', 'Pending request');
   const sendAgain = t('Buchung erneut senden', 'Send booking again');
   return (
     <Card
       title={what || oneLine(subject, 80)}
-      status={state && <Badge tone={STATE_TONES[state]}>{stateName(state, language.get())}</Badge>}
+      status={state && <Badge tone={STATE_TONES[state]}>{request || stateName(state, language.get())}</Badge>}
       actions={
         newest && (
           <>

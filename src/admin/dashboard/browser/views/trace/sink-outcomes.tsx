@@ -3,7 +3,7 @@ import { AdminButton } from '../../components/admin-button.tsx';
 import { deliveryLooks, StateBadge } from '../../components/status.tsx';
 import { Detail } from '../../components/texts.tsx';
 import { openDialog } from '../../dialogs/dialog.tsx';
-import { DeadLettersDialog } from '../../dialogs/replay-dialogs.tsx';
+import { DeadLettersDialog, MoveDialog } from '../../dialogs/replay-dialogs.tsx';
 import { configured, namesOf, useGateway } from '../../state/gateway.ts';
 import { number, t } from '../../state/language.ts';
 
@@ -66,6 +66,11 @@ function OutcomeList({ event, outcomes }: { event: string; outcomes: Outcome[] }
               onClick={() => openDialog(<DeadLettersDialog action="replay" sink={sink} event={event} />)}
             >
               {t(`Erneut an ${sink} senden`, `Send again to ${sink}`)}
+            </AdminButton>
+          )}
+          {(state === 'dead' || state === 'waiting') && !sinks.includes(sink) && (
+            <AdminButton look="small primary" onClick={() => openDialog(<MoveDialog from={sink} />)}>
+              {t(`Zustellungen von ${sink} übergeben …`, `Move the deliveries of ${sink} …`)}
             </AdminButton>
           )}
         </li>

@@ -16,8 +16,8 @@ function NotFound({ id }: { id: string }) {
         title={t(`Nichts gefunden zu „${oneLine(id, 80) ?? ''}“`, `Nothing found for “${oneLine(id, 80) ?? ''}”`)}
       >
         {t(
-          'Gesucht wird die vollständige Nummer, mit Groß- und Kleinschreibung. Stimmt sie, kam die Buchung nie an oder ist älter als die Aufbewahrungsfrist. ',
-          'The search needs the whole id, and is case-sensitive. If that is right, the booking never arrived or is past its retention. ',
+          'Gesucht wird die vollständige Nummer, mit Groß- und Kleinschreibung. Stimmt sie, ist die Buchung noch nicht angekommen oder älter als die Aufbewahrungsfrist. Sobald sie ankommt, erscheint sie hier. ',
+          'The search needs the whole id, and is case-sensitive. If that is right, the booking has not arrived yet or is past its retention. It will appear here when it arrives. ',
         )}
         <a href={href('rides')}>{t('In den Fahrten des Tages suchen', "Look among the day's rides")}</a>
       </Empty>
