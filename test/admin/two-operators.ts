@@ -10,15 +10,17 @@ import { startWeiche } from '../support/weiche.ts';
 export const TOMORROW = localDate(Date.now(), 1);
 export const TAXI_RULE = 'data.transportMode == "TAXI" || ride.line == "R7"';
 
-/** Trip `t1` is on line R7, and all others are on line R8. */
+/** Trip `t1` is on line R7, and all others are on line R8. Trip `night` runs late on the day after its service day. */
 function timetable(trips: number, departure = '07:40') {
   const files = feedFiles({ trips });
   const others = Array.from({ length: trips - 1 }, (_, index) => `r8,daily,t${index + 2}`);
   return zipOf({
     ...files,
-    'stop_times.txt': files['stop_times.txt'].replaceAll('07:40:00', `${departure}:00`),
+    'stop_times.txt':
+      files['stop_times.txt'].replaceAll('07:40:00', `${departure}:00`) +
+      csv('night,47:50:00,47:50:00,rathaus,1', 'night,47:55:00,47:55:00,bahnhof,2'),
     'routes.txt': csv('route_id,agency_id,route_short_name,route_type', 'r7,mv,R7,3', 'r8,mv,R8,3'),
-    'trips.txt': csv('route_id,service_id,trip_id', 'r7,daily,t1', ...others),
+    'trips.txt': csv('route_id,service_id,trip_id', 'r7,daily,t1', 'r8,daily,night', ...others),
   });
 }
 

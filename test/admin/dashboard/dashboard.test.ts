@@ -224,14 +224,24 @@ test('a timetable shows its differences, and is rolled back, fetched and accepte
   expect((await feed()).current.counts.trips).toBe(2);
 });
 
-test('a reconciliation is tried dry, and then run', async () => {
+test('a reconciliation is tried dry, with a result that can be paged and survives Back, and then run', async () => {
+  for (let count = 0; count < 50; count++) district.simulator.book({ id: `bkg_quiet_${count}` }, { webhook: false });
   district.simulator.book({ id: 'bkg_unannounced' }, { webhook: false });
   await show(page, 'reconciliation');
   await press('Dry run');
-  await sees('bkg_unannounced');
+  await sees('1–50 of 51');
+  await press('Next');
+  const differences = page.locator('details[open] a');
+  await expect.poll(() => differences.count()).toBe(1);
+  const last = await differences.innerText();
+  await differences.click();
+  await sees(`Nothing found for “${last}”`);
+  await page.goBack();
+  await sees('51–51 of 51');
+  expect(await differences.allInnerTexts()).toEqual([last]);
   expect((await district.api('trace/bkg_unannounced')).error).toContain('There is no');
   await press('Reconcile now');
-  await expect.poll(() => district.dispatch.events().at(-1).subject).toBe('bkg_unannounced');
+  await expect.poll(() => district.dispatch.events().map(({ subject }) => subject)).toContain('bkg_unannounced');
 });
 
 test('a sink is paused and resumed, and what it leaves behind when renamed is moved', async () => {
@@ -255,4 +265,27 @@ test('a sink is paused and resumed, and what it leaves behind when renamed is mo
   await page.getByLabel('New sink').selectOption('ramp-bus');
   await confirm('1 delivery will be sent.', 'Move to ramp-bus');
   await expect.poll(() => lifted('ramp-bus.jsonl')).toEqual(['bkg_stranded']);
+});
+
+test("an emptied last page leads to the other dead letters, and a removed sink's lead to moving them", async () => {
+  const { simulator, weiche, config, refused, api } = district;
+  await weiche.reload(config);
+  for (const id of ['bkg_dead_1', 'bkg_dead_2']) {
+    refused.set(id, 'no');
+    simulator.book({ id });
+  }
+  await vi.waitUntil(async () => (await api('dead-letters')).total === 2, 20_000);
+  await show(page, `dead-letters?before=${(await api('dead-letters?limit=1')).older}`);
+  await press('Dismiss');
+  await confirm('1 delivery will be dismissed.', 'Dismiss');
+  await sees('This page is now empty');
+  expect(await content()).not.toContain('No dead letters');
+  await page.getByRole('link', { name: 'Dead letters that remain: 1' }).click();
+
+  refused.clear();
+  await weiche.reload(JSON.parse(JSON.stringify(config).replaceAll('"dispatch"', '"successor"')));
+  await press('Move …');
+  await page.getByLabel('New sink').selectOption('successor');
+  await confirm('1 delivery will be sent.', 'Move to successor');
+  await sees('No dead letters');
 });

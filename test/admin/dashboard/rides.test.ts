@@ -1,6 +1,8 @@
 import { text } from 'node:stream/consumers';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { localDate } from '../../../src/events/calendar.ts';
+import { bookbaseBody, minute } from '../../support/bodies.ts';
 import { until } from '../../support/until.ts';
 import { ADMIN_TOKEN } from '../../support/weiche.ts';
 import { startTwoOperators, type TwoOperators } from '../two-operators.ts';
@@ -57,4 +59,31 @@ test('totals, CSV and print follow the filters', async () => {
     /Operator: bus · Search: 7.40.*1 booking · 2 seats · 0 wheelchairs.*Filtered: 1 of 4/s,
   );
   await page.emulateMedia({ media: 'screen' });
+});
+
+test("today has the night ride of yesterday's service day, found however its stop is spelt", async () => {
+  await district.book('owl', { tripId: 'night', rideDate: localDate(Date.now(), -1), alightingStopId: 'Mühle' });
+  await show(page, 'rides?search=Muehle');
+  expect(await rows()).toEqual([expect.stringMatching(/yesterday's service.*Rathaus → Mühle.*owl/s)]);
+});
+
+test('"Nothing found" gives way to the booking when its webhook comes', async () => {
+  await show(page, 'trace?id=awaited');
+  expect(await content()).toContain('Nothing found for “awaited”');
+  await district.book('awaited');
+  await page.getByRole('heading', { name: 'Booking awaited' }).waitFor();
+});
+
+test("BookBase's rows show service and time, and a request is called one until it is confirmed", async () => {
+  await district.weiche.post('praxis', bookbaseBody('booking.created', { status: 'pending' }));
+  await show(page, 'trace?id=BB-7K3D9Q');
+  expect(await content()).toMatch(/Pending request.*New request/s);
+  await district.weiche.post('praxis', bookbaseBody('booking.confirmed', {}, minute(1)));
+  await show(page, 'events?source=praxis');
+  expect(await rows()).toEqual([
+    expect.stringMatching(/^Confirmed.*Mon 5 Oct 09:00 · Erstberatung/s),
+    expect.stringMatching(/^New request.*Mon 5 Oct 09:00 · Erstberatung/s),
+  ]);
+  await show(page, 'trace?id=BB-7K3D9Q');
+  expect(await content()).not.toContain('Pending request');
 });

@@ -32,7 +32,7 @@ export function Paged<Row>({ rows, name, children }: Props<Row>) {
     </button>
   );
   return (
-    <div ref={top} class="stack paged" tabIndex={-1}>
+    <div ref={top} class="stack" tabIndex={-1}>
       {children(shown)}
       {lastPage > 1 && (
         <div class="row end">
