@@ -2,10 +2,11 @@ import type { DateTime } from 'luxon';
 import { parseLocalTime } from '../calendar.ts';
 import type { ListedBooking, ListedTrip, RidesListedData } from '../gateway-data.ts';
 import { stopText } from './booking.ts';
+import { CsvTime, csvHeader, csvLine } from './csv.ts';
 import { fieldName, stateName } from './event-names.ts';
 import type { Language, Translated } from './language.ts';
 import { germanDate, pickupOf } from './times.ts';
-import { counted, oneLine } from './values.ts';
+import { counted } from './values.ts';
 
 interface Pickup {
   /** The calendar day of the pickup, which after midnight is not the trip's service day. */
@@ -67,19 +68,6 @@ const FIELDS = [
 ];
 const WHEN: Translated<string[]> = { de: ['Datum', 'Zeit'], en: ['Date', 'Time'] };
 
-// Where a formula begins: at the start of a cell, and also after a separator, where
-// a spreadsheet with other settings would start a new cell.
-const FORMULA_START = /(^|[,;][ "]*)(?=[=+\-@＝＋－＠])/g;
-// Excel would turn the line "10.1" into a date, and drop digits from "007" or from a long id.
-const TAKEN_FOR_A_NUMBER = /^(?![1-9]\d{0,10}$)\d+(?:[.,:/eE-]\d*)*$/;
-
-function cell(value: unknown): string {
-  if (typeof value === 'number' && value >= 0) return String(value);
-  const line = oneLine(value) ?? '';
-  const text = TAKEN_FOR_A_NUMBER.test(line) ? `'${line}` : line.replace(FORMULA_START, "$1'");
-  return /[";,]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
-
 type ExtraColumn = [title: string, value: (booking: ListedBooking, trip: ListedTrip) => string | undefined];
 
 /** The columns that only some lists need. They come last, so the others always have the same place. */
@@ -92,19 +80,19 @@ function extraColumns(trips: readonly ListedTrip[], language: Language): ExtraCo
   return all.filter(([, value]) => trips.some((trip) => trip.bookings.some((booking) => value(booking, trip))));
 }
 
-/** A line for each booking, as German Excel opens it: UTF-8 with a BOM, semicolons and CRLF. No cell is a formula. */
+/** A line for each booking. */
 export function* rideListCsvLines({ trips }: Pick<RidesListedData, 'trips'>, language: Language): Generator<string> {
   const extra = extraColumns(trips, language);
   const titles = [...FIELDS.map((field) => fieldName(field, language)), ...extra.map(([title]) => title)];
-  yield `\ufeff${[...WHEN[language], ...titles].join(';')}\r\n`;
+  yield csvHeader([...WHEN[language], ...titles]);
   for (const trip of trips) {
     for (const booking of trip.bookings) {
-      const { day, clock = '', from, to } = listedRow(trip, booking);
+      const { day, clock, from, to } = listedRow(trip, booking);
       const { id, seats, wheelchairUsers, transportMode, ride } = booking;
       const route = [trip.line ?? ride?.line, trip.tripId, from, to];
       const values = [...route, seats, wheelchairUsers, transportMode, ride?.agency, id];
-      const cells = [...values, ...extra.map(([, value]) => value(booking, trip))].map(cell);
-      yield `${day ? germanDate(day) : cell(trip.date)};${clock};${cells.join(';')}\r\n`;
+      const when = [day ? new CsvTime(germanDate(day)) : trip.date, new CsvTime(clock)];
+      yield csvLine([...when, ...values, ...extra.map(([, value]) => value(booking, trip))]);
     }
   }
 }
