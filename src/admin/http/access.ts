@@ -86,10 +86,11 @@ export class Access {
     return role;
   }
 
+  /** The cookie is cleared last. Without it, the browser would look signed out while a copy of it still worked. */
   async signOut(context: Context): Promise<void> {
     const session = this.#sessionOf(this.#cookieOf(context));
-    this.#setCookie(context, '', 0);
     if (session) await closeSession(this.current().store, session);
+    this.#setCookie(context, '', 0);
   }
 
   #roleOf(context: Context, given: string): Role {

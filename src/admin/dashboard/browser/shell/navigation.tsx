@@ -10,7 +10,14 @@ import { announce } from './toast.tsx';
 function signOut() {
   request('sign-out', {}).then(
     () => session.set('none'),
-    (error) => announce({ tone: 'bad', text: failureText(error) }),
+    (error) => {
+      const failed = t('Das Abmelden ist nicht gelungen.', 'Signing out has failed.');
+      const advice = t(
+        'Ihre Sitzung kann noch gültig sein; versuchen Sie es noch einmal.',
+        'Your session may still be valid; try again.',
+      );
+      announce({ tone: 'bad', text: `${failed} ${failureText(error)} ${advice}` });
+    },
   );
 }
 
