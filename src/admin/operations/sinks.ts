@@ -3,7 +3,8 @@ import { releaseHold } from '../../bookings/restore-holds.ts';
 import { readRecords } from '../../store/events/event-records.ts';
 import { decodeRef } from '../../store/outbox/delivery-ref.ts';
 import { readQueued } from '../../store/outbox/queued-deliveries.ts';
-import { readSinkStates, setPaused } from '../../store/outbox/sink-states.ts';
+import { restoreHolds } from '../../store/outbox/restore-holds.ts';
+import { readSinkStates, setPaused, tryNow } from '../../store/outbox/sink-states.ts';
 import { eventSummary, summaryOf } from '../event-summary.ts';
 import { cursor, instant, isoOf, pageSize, requireKnown, word } from '../fields.ts';
 import { operation } from '../operation.ts';
@@ -92,4 +93,21 @@ function pauseOrResume(verb: string, paused: boolean, summary: string) {
 export const pauseSink = pauseOrResume('pause', true, 'Pause a sink; its deliveries wait, and nothing is lost');
 export const resumeSink = pauseOrResume('resume', false, "Let a sink's deliveries flow again, and try it at once");
 
-export const sinkOperations = [listDeadLetters, pauseSink, resumeSink];
+export const trySink = operation({
+  method: 'POST',
+  path: '/sinks/:sink/try',
+  summary: "Cut a failing sink's wait short; a pause stays",
+  input: z.object({ sink: word.describe("The sink's name.") }),
+  output: z.object({
+    sink: z.string(),
+    isTried: z.boolean().describe('False if the sink is paused, or held after a restore.'),
+  }),
+  async run({ store, settings }, { sink }) {
+    await requireKnown(store, settings, { sink });
+    await tryNow(store, sink);
+    const [states, hold] = await Promise.all([readSinkStates(store), restoreHolds(store).read(sink)]);
+    return { sink, isTried: !hold && states.get(sink)?.pausedAt === undefined };
+  },
+});
+
+export const sinkOperations = [listDeadLetters, pauseSink, resumeSink, trySink];

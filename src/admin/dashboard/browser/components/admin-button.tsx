@@ -14,13 +14,16 @@ interface Props {
   children: ComponentChildren;
 }
 
+/** By the second click of a double click, another button may be in that place, such as Resume in that of Pause. */
+export const isSecondClick = ({ detail }: MouseEvent) => detail > 1;
+
 /** Every control that changes something is one of these, so the viewer sees none. */
 export function AdminButton({ look = '', icon, onClick, children }: Props) {
   const [isBusy, setBusy] = useState(false);
   if (!useGateway().isAdmin) return null;
 
-  async function act() {
-    const work = isBusy ? undefined : onClick();
+  async function act(click: MouseEvent) {
+    const work = isBusy || isSecondClick(click) ? undefined : onClick();
     if (!work) return;
     setBusy(true);
     const message = await work.catch((error: RequestFailed): Message => ({ tone: 'bad', text: failureText(error) }));

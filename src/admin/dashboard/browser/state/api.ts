@@ -10,7 +10,7 @@ import type { listActions, listRefusals } from '../../../operations/refusals-and
 import type { dismiss, move, replay } from '../../../operations/replay.ts';
 import type { listRides } from '../../../operations/rides.ts';
 import type { settle } from '../../../operations/settle.ts';
-import type { listDeadLetters, pauseSink } from '../../../operations/sinks.ts';
+import type { listDeadLetters, pauseSink, trySink } from '../../../operations/sinks.ts';
 import type { trace } from '../../../operations/trace.ts';
 import { queryText } from './location.ts';
 import { request } from './request.ts';
@@ -47,6 +47,7 @@ export const api = {
   reroute: client<typeof reroute>('POST', 'reroute'),
   pause: client<typeof pauseSink>('POST', 'sinks/:sink/pause'),
   resume: client<typeof pauseSink>('POST', 'sinks/:sink/resume'),
+  trySink: client<typeof trySink>('POST', 'sinks/:sink/try'),
   feeds: client<typeof listFeeds>('GET', 'feeds'),
   feedChanges: client<typeof compareFeeds>('GET', 'feeds/:sink/changes'),
   refreshFeed: client<typeof refreshFeed>('POST', 'feeds/:sink/refresh'),

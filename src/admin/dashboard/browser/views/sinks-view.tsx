@@ -52,7 +52,11 @@ function Actions({ sink }: { sink: Sink }) {
     );
   }
   async function tryNow(): Promise<Message> {
-    await api.resume({ sink: name });
+    const { isTried } = await api.trySink({ sink: name });
+    if (!isTried) {
+      const text = t(`${name} ist angehalten und wurde nicht versucht.`, `${name} is paused, and was not tried.`);
+      return { tone: 'warning', text };
+    }
     return { tone: 'good', text: t(`Weiche versucht ${name} jetzt erneut.`, `Weiche is trying ${name} again now.`) };
   }
   return (
