@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { senderOf } from '../../bookings/erase/erase.ts';
+import { documentedEvent } from '../../bookings/erase/erased-event.ts';
 import { eventSchema, type WeicheEvent } from '../../events/event.ts';
 import { withPayload } from '../../events/payload.ts';
-import { unknownName } from '../../platform/suggestions.ts';
+import { NotFound } from '../../platform/errors.ts';
 import { type EventRecord, readPersonalData, readRecords } from '../../store/events/event-records.ts';
 import type { Store } from '../../store/store.ts';
 import { eventSummary, summaryOf } from '../event-summary.ts';
@@ -35,7 +37,7 @@ export const listEvents = operation({
 
 export async function requireRecord(store: Store, id: string): Promise<EventRecord> {
   const record = (await readRecords(store, [id]).next()).value;
-  if (!record) throw unknownName('retained event', id, []);
+  if (!record) throw new NotFound(`There is no retained event ${JSON.stringify(id)}`, 1);
   return record;
 }
 
@@ -60,11 +62,12 @@ export const showEvent = operation({
   summary: 'One event in full, without personal data',
   input: eventInput,
   output: eventInFull,
-  async run({ store }, { id }, { role }) {
+  async run({ store, settings }, { id }, { role }) {
     const record = await requireRecord(store, id);
-    const { event, quarantined } = record.stored;
-    // A quarantined body may contain personal data anywhere, so only administrators see it.
-    return inFull(record, quarantined && role !== 'admin' ? withPayload(event, {}) : event);
+    const { stored } = record;
+    // A quarantined body, or a field that the sender does not document, may name a person.
+    const event = role === 'admin' ? stored.event : documentedEvent(stored, senderOf(stored, settings.sources));
+    return inFull(record, event);
   },
 });
 

@@ -47,7 +47,7 @@ interface Exposure {
 }
 
 /** For a source that is no longer configured, the sender is inferred from the shape of its data. */
-function senderOf({ event }: StoredEvent, sources: Sources): Sender {
+export function senderOf({ event }: StoredEvent, sources: Sources): Sender {
   return SENDERS[sources[event.source]?.type ?? (valueAt(event.data, 'booking') ? 'bookbase' : 'rufbusle')];
 }
 

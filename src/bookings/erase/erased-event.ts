@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { WeicheEvent } from '../../events/event.ts';
 import { type Payload, payloadIn, withPayload } from '../../events/payload.ts';
 import type { Sender } from '../../intake/sources/sender.ts';
 import { isJsonObject, isNested, valueAt } from '../../platform/json.ts';
@@ -23,6 +24,18 @@ function keptPayload({ event, quarantined }: StoredEvent, sender: Sender): Paylo
   return event.origin === 'gateway' ? payloadIn(event) : documentedPart(payloadIn(event), sender);
 }
 
+/** A change names the fields of `data` that it changed, and has their old values. */
+function withDocumentedChanges(event: WeicheEvent, sender: Sender): WeicheEvent {
+  if (!event.previous) return event;
+  const isKept = (field: string) => /^(operator$|ride\.)/.test(field) || Object.hasOwn(sender.bookingData.shape, field);
+  return { ...event, previous: Object.fromEntries(Object.entries(event.previous).filter(([field]) => isKept(field))) };
+}
+
+/** The event without anything that might name a person, as an erasure would leave it. */
+export function documentedEvent(stored: StoredEvent, sender: Sender): WeicheEvent {
+  return withDocumentedChanges(withPayload(stored.event, keptPayload(stored, sender)), sender);
+}
+
 function redact(address: RegExp, value: unknown): unknown {
   if (typeof value === 'string') return value.replace(address, '[erased]');
   if (Array.isArray(value)) return value.map((item) => redact(address, item));
@@ -41,11 +54,5 @@ export function erasedEvent(
   const payload = address ? (redact(address, kept) as Payload) : kept;
   const isChanged = !isDeepStrictEqual(payload, payloadIn(stored.event));
   const erased = stored.erased && !isChanged ? stored.erased : { at: now, wasOpen: isChanged };
-  const event = withPayload(stored.event, payload);
-  if (event.previous) {
-    const isKept = (field: string) =>
-      /^(operator$|ride\.)/.test(field) || Object.hasOwn(sender.bookingData.shape, field);
-    event.previous = Object.fromEntries(Object.entries(event.previous).filter(([field]) => isKept(field)));
-  }
-  return { ...stored, event, erased };
+  return { ...stored, event: withDocumentedChanges(withPayload(stored.event, payload), sender), erased };
 }
