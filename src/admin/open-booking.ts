@@ -8,7 +8,7 @@ import { readWholeEvents } from '../store/events/stored-event.ts';
 import { liveNodes } from '../store/monitoring/nodes.ts';
 import { feedsIn } from '../timetable/feeds/feed.ts';
 import { requireKnown, word } from './fields.ts';
-import { findBookings } from './search/find-bookings.ts';
+import { type FoundBooking, findBookings } from './search/find-bookings.ts';
 
 export const bookingName = z.strictObject({
   booking: word.describe("A booking's id, or BookBase's reference."),
@@ -17,19 +17,35 @@ export const bookingName = z.strictObject({
 
 type BookingName = z.output<typeof bookingName>;
 
+function severalFit(found: FoundBooking[]): UserError {
+  const all = found.map(({ subject, source }) => `${subject} from ${source}`).join(', ');
+  return new UserError(`Several bookings fit: ${all}. Give the booking's id and its source.`, 2);
+}
+
 /** The one booking of this id or reference. */
 export async function requireBooking(
   { store, settings }: Pick<Services, 'store' | 'settings'>,
   { booking: name, source }: BookingName,
 ) {
   await requireKnown(store, settings, { source });
-  const [found, ...others] = await findBookings(store, Object.keys(settings.sources), name, source);
-  if (!found) throw new NotFound(`There is no booking ${JSON.stringify(name)} in the store.`, 1);
-  if (others.length > 0) {
-    const all = [found, ...others].map((each) => `${each.subject} from ${each.source}`).join(', ');
-    throw new UserError(`Several bookings fit: ${all}. Give the booking's id and its source.`, 2);
-  }
-  return found;
+  const found = await findBookings(store, Object.keys(settings.sources), name, source);
+  if (!found[0]) throw new NotFound(`There is no booking ${JSON.stringify(name)} in the store.`, 1);
+  if (found.length > 1) throw severalFit(found);
+  return found[0];
+}
+
+/**
+ * For a filter by booking: turns a reference into its booking's id and source. Anything else is left as it is, since
+ * an id may be known at several sources, or only to a quarantined body.
+ */
+export async function resolveReference(
+  { store, settings }: Pick<Services, 'store' | 'settings'>,
+  { booking, source }: Partial<BookingName>,
+): Promise<Partial<BookingName>> {
+  const found = booking === undefined ? [] : await findBookings(store, Object.keys(settings.sources), booking, source);
+  if (!found[0] || found[0].subject === booking) return { booking, source };
+  if (found.length > 1) throw severalFit(found);
+  return { booking: found[0].subject, source: found[0].source };
 }
 
 /** The booking with its newest event, personal data included. It must be open, and its source still configured. */

@@ -3,6 +3,7 @@ import { erase, erasureReport } from '../../bookings/erase/erase.ts';
 import { addressPattern } from '../../bookings/erase/mentions.ts';
 import { UserError } from '../../platform/errors.ts';
 import { requireKnown } from '../fields.ts';
+import { resolveReference } from '../open-booking.ts';
 import { operation } from '../operation.ts';
 
 const ADDRESS = /^[^\s@<>]+@[^\s@<>]+$/;
@@ -18,15 +19,15 @@ const email = z
 const booking = z
   .string()
   .trim()
-  .regex(/^[^@]{1,200}$/, "expected a booking's id; an address goes under `email`");
+  .regex(/^[^@]{1,200}$/, "expected a booking's id or reference; an address goes under `email`");
 
 export const erasePerson = operation({
   method: 'POST',
   path: '/erase',
-  summary: "Remove a person's data, by e-mail address or booking id",
+  summary: "Remove a person's data, by e-mail address or booking",
   input: z.strictObject({
     email: email.optional().describe('In any letter case. All bookings that name it are covered.'),
-    booking: booking.optional().describe("A booking's id."),
+    booking: booking.optional().describe("A booking's id, or BookBase's reference."),
     source: z.string().optional().describe('Look only at this source.'),
     dryRun: z.boolean().default(false).describe('Report only.'),
   }),
@@ -34,13 +35,11 @@ export const erasePerson = operation({
   privateFields: ['email'],
   async run({ store, redis, settings }, { email, booking, source, dryRun }) {
     if ((email === undefined) === (booking === undefined)) {
-      throw new UserError('Give either an e-mail address or a booking id.', 2);
+      throw new UserError('Give either an e-mail address or a booking.', 2);
     }
     await requireKnown(store, settings, { source });
-    return erase(
-      { store, redis, settings },
-      { address: email === undefined ? undefined : addressPattern(email), booking, source },
-      dryRun,
-    );
+    const address = email === undefined ? undefined : addressPattern(email);
+    const named = await resolveReference({ store, settings }, { booking, source });
+    return erase({ store, redis, settings }, { address, ...named }, dryRun);
   },
 });

@@ -19,13 +19,10 @@ export function define(command: Command): void {
   command
     .addOption(jsonOption())
     .option('--email <address>', 'all events that name this address, and the other events of their bookings')
-    .option('--booking <id>', 'all events of this booking')
+    .option('--booking <id>', 'all events of this booking, by id or reference')
     .option('--source <name>', 'look only at this source')
     .option('--dry-run', 'report, and change nothing')
-    .addHelpText(
-      'after',
-      examples('erase --email anna@example.org --dry-run', 'erase --booking bkg_5Rt8wY --source musterstadt'),
-    )
+    .addHelpText('after', examples('erase --email anna@example.org --dry-run', 'erase --booking BB-7K3D9Q'))
     .action(erase);
 }
 
@@ -75,5 +72,7 @@ async function erase(who: string | undefined, options: EraseOptions): Promise<vo
   );
   if (options.json) printJson(report);
   else show(report);
-  if (report.redis.managed && report.redis.problem) process.exitCode = 1;
+  // An address that matches nothing is no failure: that is how it stands once it has been erased.
+  const isUnknownBooking = input.booking !== undefined && report.events === 0;
+  if (isUnknownBooking || (report.redis.managed && report.redis.problem)) process.exitCode = 1;
 }

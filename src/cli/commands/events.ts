@@ -91,6 +91,12 @@ async function collect(services: Services, filter: Filter, maxEvents: number) {
   return { events, newer, hasMore: page.hasMore };
 }
 
+/** Whether the filter has an id or reference that is not known, whatever else it asks for. */
+async function namesNothing(services: Services, { search, booking, event }: Filter): Promise<boolean> {
+  if ((search ?? booking ?? event) === undefined) return false;
+  return (await collect(services, { search, booking, event }, 1)).events.length === 0;
+}
+
 async function follow(services: Services, filter: Filter, maxEvents: number, asJson: boolean): Promise<never> {
   // Writing fails once the reader of a pipe, such as `head`, has exited.
   process.stdout.once('error', () => process.exit());
@@ -136,7 +142,11 @@ async function events(search: string | undefined, options: EventsOptions): Promi
   if (!/^[1-9]\d*$/.test(limit)) throw new UserError('--limit takes a whole number above zero.', 2);
   if (isFollowing) return withServices(options, (services) => follow(services, filter, Number(limit), json));
 
-  const { events, hasMore } = await withServices(options, (services) => collect(services, filter, Number(limit)));
+  const { events, hasMore } = await withServices(options, async (services) => {
+    const found = await collect(services, filter, Number(limit));
+    if (found.events.length === 0 && (await namesNothing(services, filter))) process.exitCode = 1;
+    return found;
+  });
   if (json) return printJson({ events, hasMore });
   if (events.length === 0) return print('No events found.');
   printTable(HEAD, events.map(rowOf));

@@ -9,7 +9,7 @@ import type { Config } from '../../gateway/config/schema.ts';
 import { destinationOf, openSink, type SinkSettings } from '../../gateway/config/sinks.ts';
 import { UserError } from '../../platform/errors.ts';
 import { Outbound } from '../../platform/outbound/outbound.ts';
-import { unknownName } from '../../platform/suggestions.ts';
+import { nearest, unknownName } from '../../platform/suggestions.ts';
 import { type LocalRides, offlineRides } from '../../timetable/rides/local-rides.ts';
 import { changeWebhook, chooseWebhook, dryRun, type RoutedEvent } from '../dry-run.ts';
 import { type ExplainedBooking, explainBooking } from '../explain-booking.ts';
@@ -104,8 +104,11 @@ async function readStored(config: Config, name: string, rides: LocalRides, optio
     return await withServices(options, (services) => explainBooking(services, booking, options.set ?? [], rides));
   } catch (error) {
     if (options.booking !== undefined || !(error instanceof UserError) || error.exitCode === 2) throw error;
-    const asSource = unknownName('source', name, Object.keys(config.sources)).message;
-    throw new UserError(`${asSource}\nNor can it be explained as a booking: ${error.message}`, 2);
+    const sources = Object.keys(config.sources);
+    const asSource = unknownName('source', name, sources).message;
+    // A mistyped source is wrong usage. Anything else was meant as a booking.
+    const exitCode = nearest(name, sources) === undefined ? 1 : 2;
+    throw new UserError(`${asSource}\nNor can it be explained as a booking: ${error.message}`, exitCode);
   }
 }
 
