@@ -1,3 +1,4 @@
+import type { Confirmation } from './confirmation.ts';
 import type { BookingState } from './event.ts';
 
 interface Stage {
@@ -102,6 +103,8 @@ export interface Booking {
   hasTrip?: boolean;
   doubts?: Doubts;
   attention?: Attention[];
+  /** At most one for each operator that has `confirmWithin`. */
+  confirmations?: Confirmation[];
   /**
    * It may be older than a restore or a lost store, so sinks may have it that the store does not know of.
    * `withdrawn`: it has since been withdrawn from all other operators.
@@ -121,7 +124,7 @@ export function unknownBooking(): Booking {
  */
 export function copyOf(booking: Booking): { [Field in keyof Required<Booking>]: Booking[Field] } {
   const { versions, revision, lastStamp, routes, sinks, holders, firstArrivedAt, operator } = booking;
-  const { isAssignedByHand, hasTrip, doubts, attention, recovery, storeRecoveredAt } = booking;
+  const { isAssignedByHand, hasTrip, doubts, attention, confirmations, recovery, storeRecoveredAt } = booking;
   return {
     versions,
     revision,
@@ -135,6 +138,7 @@ export function copyOf(booking: Booking): { [Field in keyof Required<Booking>]: 
     hasTrip,
     doubts,
     attention,
+    confirmations,
     recovery,
     storeRecoveredAt,
   };

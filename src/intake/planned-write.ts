@@ -9,6 +9,7 @@ import { DAY_MS } from '../platform/time-units.ts';
 import type { PlannedEvent } from '../routing/handover.ts';
 import type { Plan } from '../routing/plan.ts';
 import type { Rules } from '../routing/rules.ts';
+import { deadlineUpdate } from '../store/bookings/deadlines.ts';
 import { DAYS_NEEDED_AFTER_RIDE, type StoredBooking } from '../store/bookings/stored-booking.ts';
 import type { Write } from '../store/commit.ts';
 import { encodeEvent, encodePayload, type StoredEvent } from '../store/events/stored-event.ts';
@@ -109,6 +110,7 @@ export function writeOf(
   const { version, changedAt, neededUntil } = before;
   write.booking = Object.assign(copyOf(plan.booking), { version: version + 1, changedAt, neededUntil, lastArrival });
   write.attention = attentionWrite(plan, listed, source, subject);
+  write.deadlines = deadlineUpdate(source, subject, before.confirmations, plan.booking.confirmations);
   const event = first?.stored.event;
   const isNewest = event !== undefined && !event.test && plan.booking.versions.at(-1)?.id === event.id;
   const date = isNewest ? sender?.serviceDate(event.data) : undefined;

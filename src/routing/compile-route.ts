@@ -80,5 +80,5 @@ export function compileOperator(settings: OperatorSettings, vocabulary: Vocabula
       if (issue.path[0] !== 'events') report(issue);
     },
   );
-  return { ...operator, isCertain: false, rideLists: settings.rideList };
+  return { ...operator, isCertain: false, rideLists: settings.rideList, confirmWithin: settings.confirmWithin };
 }

@@ -3,6 +3,7 @@
 import { type Booking, type Doubts, newestOf } from '../events/booking.ts';
 import type { Ride } from '../events/event.ts';
 import { comingUntil, describeChange, differingFields, hasTrip, isRideChanged, keepKnownRide } from '../events/ride.ts';
+import { planConfirmations } from './confirmations.ts';
 import { Handover, type KnownEvent, type Move, type PlanContext, type PlannedEvent } from './handover.ts';
 import { handoverEvents, makeEvent, type Occasion } from './handover-events.ts';
 import { type Draft, draftOf } from './holders.ts';
@@ -126,6 +127,7 @@ export function planRevision(
   if (!move && events.length === 0 && isUnchanged(draft, booking)) return undefined;
 
   finishEvents(events);
+  draft.confirmations = planConfirmations(booking, draft, events, context);
   const oldRide = isRideChanged(old.event.ride, facts.event.ride) ? (old.event.ride ?? {}) : undefined;
   return { events, booking: draft, facts: facts.event, move, oldRide };
 }

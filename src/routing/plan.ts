@@ -4,6 +4,7 @@ import { place, withCreationBefore } from '../events/ordering.ts';
 import type { PlannedDelivery, SkipReason } from '../events/planned-delivery.ts';
 import { describeChange, hasTime, hasTrip, keepKnownRide } from '../events/ride.ts';
 import { DAY_MS, MINUTE_MS } from '../platform/time-units.ts';
+import { planConfirmations } from './confirmations.ts';
 import { Handover, type KnownEvent, type PlanContext, type PlannedEvent } from './handover.ts';
 import { handoverEvents } from './handover-events.ts';
 import { type Draft, draftOf } from './holders.ts';
@@ -229,7 +230,10 @@ function planState(event: WeicheEvent, state: BookingState, stored: Booking, con
   draft.firstArrivedAt ??= Date.parse(first.receivedAt);
   draft.revision = undefined;
   if (before.versions.length === 0 && mayHaveBeenLost(event, before, context.now)) draft.recovery = 'pending';
-  return planNewest(event, version, before, draft, context);
+  const planned = planNewest(event, version, before, draft, context);
+  // What a first reconciliation finds was ordered before Weiche's time, and comes as a list without links or not at all.
+  if (!context.withholding) draft.confirmations = planConfirmations(before, draft, planned.events, context);
+  return planned;
 }
 
 /** Fills in each record's `sinks`, and leaves out what a first reconciliation holds back. */

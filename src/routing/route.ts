@@ -13,6 +13,8 @@ export interface Route {
   otherwise: boolean;
   /** An operator's daily lists. */
   rideLists?: OperatorSettings['rideList'];
+  /** How long an operator may take to confirm, in milliseconds. */
+  confirmWithin?: number;
   /** The text of its `when`, and the fields that this reads. */
   condition?: { text: string; uses: readonly FieldUse[]; readsPersonalData: boolean };
   /** It has neither `when` nor `during`. */

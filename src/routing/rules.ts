@@ -54,6 +54,8 @@ export class SourceRules {
 
 /** The operators and routes of one configuration, with what routing must know of their sinks. */
 export class Rules {
+  /** The operators that have `confirmWithin`. */
+  readonly confirming: readonly Route[];
   readonly #byKind = new Map<string, { all: Route[]; routes: Route[]; notices: Route[] }>();
   readonly #bySource = new Map<string, SourceRules>();
 
@@ -61,7 +63,9 @@ export class Rules {
     readonly routes: readonly Route[],
     readonly sinks: Readonly<Record<string, SinkPolicy>>,
     readonly operators: readonly Route[] = [],
-  ) {}
+  ) {
+    this.confirming = operators.filter(({ confirmWithin }) => confirmWithin !== undefined);
+  }
 
   of(source: string): SourceRules {
     let rules = this.#bySource.get(source);

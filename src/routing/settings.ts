@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { flag, oneOrMany, timeOfDay, trimmedText } from '../platform/config-values.ts';
+import { duration, flag, oneOrMany, timeOfDay, trimmedText } from '../platform/config-values.ts';
 import { duringSettings } from './during.ts';
 
 const words = oneOrMany(trimmedText).refine((list) => list.length > 0, 'must name at least one');
@@ -39,6 +39,9 @@ export const operatorSettings = z.strictObject({
   rideList: oneOrMany(listSchedule.extend({ to: words.describe('The sinks that get the list.') }))
     .optional()
     .describe('Daily lists of the rides that it holds, each over all its sources. They need no route.'),
+  confirmWithin: duration
+    .optional()
+    .describe('How long it may take to confirm a booking, a change or a cancellation. Left out: it is not asked.'),
 });
 
 export type OperatorSettings = z.output<typeof operatorSettings>;

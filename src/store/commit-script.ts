@@ -1,3 +1,4 @@
+import type { DeadlineUpdate } from './bookings/deadlines.ts';
 import { BOOKING_HEAD } from './bookings/stored-booking.ts';
 import { DELIVERY_STATUS, JOURNAL } from './events/delivery-status.ts';
 import { TAGS } from './events/tags.ts';
@@ -38,6 +39,9 @@ export interface ScriptWrite {
   rideDate?: string;
   rideSubject?: string;
   attention?: { source: string; subject: string; add: string[]; remove: string[]; until: number };
+  deadlines?: DeadlineUpdate;
+  /** A journal entry, as JSON, for an earlier event. */
+  note?: { id: string; entry: string };
   /** Deliveries that need nothing but the write's own event. */
   deliveries: ScriptDelivery[];
   /** Deliveries that need an event that was stored earlier, and may be gone by now. */
@@ -162,6 +166,11 @@ end
 local function apply(write)
   local labels, id, orderingKey = input.labels[write.labels], write.id, write.orderingKey
   if write.attention then updateAttention(write.attention) end
+  if write.deadlines then
+    bulk('ZREM', deadlinesKey(), write.deadlines.remove)
+    bulk('ZADD', deadlinesKey(), write.deadlines.add)
+  end
+  if write.note then journal(write.note.id, write.note.entry) end
   if write.booking then
     values[write.bookingKey] = nowText .. ' ' .. ARGV[write.booking]
     -- A new event ends the booking's expiry, which is set again when that event is removed.

@@ -1,4 +1,5 @@
 import type { Attention } from '../events/booking.ts';
+import type { DeadlineUpdate } from './bookings/deadlines.ts';
 import { encodeBooking, type StoredBooking } from './bookings/stored-booking.ts';
 import { commitScript, type Labels, OTHER_STORE, type ScriptDelivery, type ScriptWrite } from './commit-script.ts';
 import type { JournalEntry } from './events/delivery-status.ts';
@@ -13,6 +14,9 @@ export interface Write {
   ride?: { source: string; subject: string; date: string };
   /** The lists in attention.ts to put it on, until that time, and to take it off. */
   attention?: { source: string; subject: string; add: Attention[]; remove: Attention[]; until: number };
+  deadlines?: DeadlineUpdate;
+  /** An entry for the journal of an event that was stored earlier. */
+  note?: { eventId: string; entry: JournalEntry };
   /**
    * Stored unless its id is known; then nothing else happens either. Both texts are JSON. Personal data that is a copy
    * of the event `copyOf`'s expires with that, and is not stored if that has been erased meanwhile.
@@ -69,6 +73,8 @@ class Batch {
       rideDate: ride?.date.replaceAll('-', ''),
       rideSubject: ride?.subject,
       attention: write.attention,
+      deadlines: write.deadlines,
+      note: write.note && { id: write.note.eventId, entry: JSON.stringify(write.note.entry) },
       deliveries,
       ofEarlierEvents,
       dequeue: dequeue && encodeDelivery(dequeue.sink, dequeue.ref, dequeue.journal),

@@ -27,6 +27,8 @@ export const KEYS = {
   rides: 'rides:',
   /** Sorted set by `<kind>:<source>`: the bookings that someone has to look at, by when they cease to be coming. */
   attention: 'attention:',
+  /** Sorted set: the confirmations that are awaited or were declined, by when each becomes a problem. */
+  deadlines: 'deadlines',
   /** String: when the store was last restored or found lost, in milliseconds. */
   recoveredAt: 'recovered',
   /** Set: the sinks that have ever had a delivery. */

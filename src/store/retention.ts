@@ -1,5 +1,6 @@
 import { localDate } from '../events/calendar.ts';
 import { forgetPastAttention } from './bookings/attention.ts';
+import { forgetPastDeadlines } from './bookings/deadlines.ts';
 import { forgetRidesBefore } from './bookings/rides.ts';
 import { BOOKING_HEAD, DAYS_NEEDED_AFTER_RIDE } from './bookings/stored-booking.ts';
 import { DELIVERY_STATUS } from './events/delivery-status.ts';
@@ -139,5 +140,5 @@ export async function applyRetention(store: Store, settings: Retention, signal: 
   }
   const oldestDate = localDate(Date.now() - retentionMs, -DAYS_NEEDED_AFTER_RIDE);
   const forget = (source: string) => [forgetRidesBefore(store, source, oldestDate), forgetPastAttention(store, source)];
-  await Promise.all(Object.keys(settings.sources).flatMap(forget));
+  await Promise.all([...Object.keys(settings.sources).flatMap(forget), forgetPastDeadlines(store)]);
 }

@@ -10,6 +10,7 @@ import {
   isPieceKind,
 } from '../../store/backup/copy-in.ts';
 import { readMeta } from '../../store/backup/copy-out.ts';
+import { rebuildDeadlines } from '../../store/bookings/deadlines.ts';
 import { markRecovered } from '../../store/bookings/stored-booking.ts';
 import { STORE_FORMAT, UNFINISHED_RESTORE } from '../../store/keys.ts';
 import type { RestoreHold } from '../../store/outbox/restore-holds.ts';
@@ -88,6 +89,7 @@ export async function restore(
       else if (line.kind === 'file' || line.kind === 'bytes') await files.add(line);
     }
     await expireBookingsWithoutEvents(store, retention);
+    await rebuildDeadlines(store);
     const feeds = await files.moveIntoPlace(replacesFeeds);
     const holds = await placeHolds(store, meta.queued ?? '0');
     await markRecovered(store);

@@ -18,8 +18,24 @@ const MAX_EVENTS = 200;
 
 const step = z.object({
   at: instant,
-  kind: z.enum(['arrived', 'duplicate', 'attempt', 'delivered', 'skipped', 'queued', 'dismissed', 'moved']),
+  kind: z.enum([
+    'arrived',
+    'duplicate',
+    'attempt',
+    'delivered',
+    'skipped',
+    'queued',
+    'dismissed',
+    'moved',
+    'confirmed',
+    'declined',
+  ]),
   sink: z.string().optional(),
+  operator: z.string().optional().describe('Who confirmed or declined.'),
+  via: z
+    .string()
+    .optional()
+    .describe('The sink whose link or button they pressed. Absent if an administrator answered.'),
   status: z.enum(['retry', 'down', 'refused']).optional().describe('How an attempt failed.'),
   reason: z.string().optional().describe("In Weiche's words, with error codes."),
   reply: z.string().optional().describe("The sink's own words. For administrators only."),

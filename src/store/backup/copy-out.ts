@@ -21,7 +21,7 @@ const STEP = 128;
 const STEP_BYTES = 128 * 1024;
 const SCAN_STEP = 400;
 
-/** Keys that are copied with the log, that a restore derives from the deliveries, or that belong to running processes. */
+/** Keys that are copied with the log, that a restore derives from others, or that belong to running processes. */
 const NOT_SCANNED: KeyName[] = [
   'log',
   'personal',
@@ -32,6 +32,7 @@ const NOT_SCANNED: KeyName[] = [
   'parkedRefs',
   'failures',
   'dead',
+  'deadlines',
   'apiBudget',
   'sessions',
   'unloggedActions',

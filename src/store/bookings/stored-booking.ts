@@ -29,7 +29,10 @@ const FOLLOWS = 0xff;
 const VIA_SPLIT = 0x100;
 const HAS_CREATION = 0x200;
 
-type Rare = Pick<Booking, 'lastStamp' | 'isAssignedByHand' | 'hasTrip' | 'doubts' | 'attention' | 'recovery'> & {
+type Rare = Pick<
+  Booking,
+  'lastStamp' | 'isAssignedByHand' | 'hasTrip' | 'doubts' | 'attention' | 'confirmations' | 'recovery'
+> & {
   revision?: VersionRow;
 };
 
@@ -74,18 +77,22 @@ function fromHolderRow([bits, routes, dismissed]: HolderRow, routeRows: Rows[1])
   };
 }
 
-function rareOf({
-  revision,
-  lastStamp,
-  isAssignedByHand,
-  hasTrip,
-  doubts,
-  attention,
-  recovery,
-}: Booking): Rare | undefined {
-  if (!(revision || lastStamp || isAssignedByHand || hasTrip || doubts || attention || recovery)) return undefined;
+function rareOf(booking: Booking): Rare | undefined {
+  const { revision, lastStamp, isAssignedByHand, hasTrip, doubts, attention, confirmations, recovery } = booking;
+  if (!(revision || lastStamp || isAssignedByHand || hasTrip || doubts || attention || confirmations || recovery)) {
+    return undefined;
+  }
   const row = revision && toRow(revision);
-  return { revision: row, lastStamp, isAssignedByHand, hasTrip: hasTrip || undefined, doubts, attention, recovery };
+  return {
+    revision: row,
+    lastStamp,
+    isAssignedByHand,
+    hasTrip: hasTrip || undefined,
+    doubts,
+    attention,
+    confirmations,
+    recovery,
+  };
 }
 
 /** `<version> <needed until> <newest event> <rows>`. Redis puts `<changed at> ` before it, and scripts read the head. */
@@ -144,6 +151,7 @@ function decodeBooking(text: string | null, storeRecoveredAt: number | undefined
     hasTrip: rare?.hasTrip,
     doubts: rare?.doubts,
     attention: rare?.attention,
+    confirmations: rare?.confirmations,
     recovery: Number(changedAt) <= (storeRecoveredAt ?? 0) ? 'pending' : rare?.recovery,
     storeRecoveredAt,
     version: Number(version),

@@ -72,7 +72,8 @@ export type JournalEntry =
   | { kind: 'skipped'; sink: string; reason: string }
   | { kind: 'queued'; sink: string; cause: 'replay' | 'repair' | 'followed' }
   | { kind: 'dismissed'; sink: string }
-  | { kind: 'moved'; sink: string; to: string };
+  | { kind: 'moved'; sink: string; to: string }
+  | { kind: 'confirmed' | 'declined'; operator: string; via?: string };
 
 export function decodeJournalEntry(text: string): JournalEntry & { at: number } {
   return { ...(JSON.parse(text.slice(text.indexOf(' '))) as JournalEntry), at: Number.parseInt(text, 10) };

@@ -1,13 +1,17 @@
+import { answerText } from '../../../../../events/wording/confirmation.ts';
 import type { TracedEvent } from '../../../../operations/trace.ts';
 import { Icon } from '../../components/icon.tsx';
 import type { Tone } from '../../components/status.tsx';
 import { Detail } from '../../components/texts.tsx';
 import { Time } from '../../components/time.tsx';
-import { t } from '../../state/language.ts';
+import { language, t } from '../../state/language.ts';
 
 type Step = TracedEvent['steps'][number];
 
-function stepLook({ kind, sink, status, cause, to }: Step, { origin, madeFor, isByHand }: TracedEvent): [Tone, string] {
+function stepLook(
+  { kind, sink, operator = '', via, status, cause, to }: Step,
+  { origin, madeFor, isByHand }: TracedEvent,
+): [Tone, string] {
   const arrivals = {
     webhook: t('Als Webhook eingegangen', 'Arrived as a webhook'),
     reconciliation: t('Beim Abgleich gefunden', 'Found by reconciliation'),
@@ -33,6 +37,8 @@ function stepLook({ kind, sink, status, cause, to }: Step, { origin, madeFor, is
         : ['waiting', t(`Von Weiche für ${sink} nachgereicht`, `Queued for ${sink} by Weiche`)],
     dismissed: ['neutral', t(`Für ${sink} verworfen`, `Dismissed for ${sink}`)],
     moved: ['neutral', t(`Von ${sink} an ${to} übergeben`, `Moved from ${sink} to ${to}`)],
+    confirmed: ['good', answerText({ status: 'confirmed', operator, via }, language.get())],
+    declined: ['bad', answerText({ status: 'declined', operator, via }, language.get())],
   };
   return looks[kind];
 }
