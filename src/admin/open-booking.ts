@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { newestOf } from '../events/booking.ts';
 import type { Services } from '../gateway/services.ts';
+import { senderOf } from '../intake/sources/registry.ts';
 import { NotFound, UserError } from '../platform/errors.ts';
 import { readWholeEvents } from '../store/events/stored-event.ts';
 import { liveNodes } from '../store/monitoring/nodes.ts';
@@ -11,7 +12,7 @@ import { requireKnown, word } from './fields.ts';
 import { type FoundBooking, findBookings } from './search/find-bookings.ts';
 
 export const bookingName = z.strictObject({
-  booking: word.describe("A booking's id, or BookBase's reference."),
+  booking: word.describe("A booking's id, or its reference."),
   source: word.optional().describe('Where several sources have a booking of this id.'),
 });
 
@@ -58,7 +59,7 @@ export async function requireOpenBooking(services: Pick<Services, 'store' | 'set
   if (!event) throw new UserError(`The data of ${subject} is past its retention.`);
   const settings = services.settings.sources[source];
   if (!settings) throw new UserError(`${subject} is from ${source}, which is no longer configured.`);
-  return { source, subject, booking, event, sourceType: settings.type };
+  return { source, subject, booking, event, sender: senderOf(settings) };
 }
 
 /** A command reads the file, which the gateway may not have loaded. The two must not move bookings by different rules. */

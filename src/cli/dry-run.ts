@@ -8,8 +8,8 @@ import type { Config } from '../gateway/config/schema.ts';
 import { buildEvent } from '../intake/arrival.ts';
 import { planContext } from '../intake/intake.ts';
 import { readBody } from '../intake/sources/envelope.ts';
-import { SENDERS, type SourceSettings } from '../intake/sources/registry.ts';
-import type { ParsedBody, Sender } from '../intake/sources/sender.ts';
+import { type SourceSettings, senderOf } from '../intake/sources/registry.ts';
+import type { ParsedBody, Posted, Sender } from '../intake/sources/sender.ts';
 import { UserError } from '../platform/errors.ts';
 import { unknownName } from '../platform/suggestions.ts';
 import type { PlannedEvent } from '../routing/handover.ts';
@@ -19,41 +19,46 @@ import { Rules } from '../routing/rules.ts';
 import type { LocalRides } from '../timetable/rides/local-rides.ts';
 import { withFieldsSet } from './set-fields.ts';
 
-export interface Webhook {
+export interface Webhook extends Posted {
   source: string;
   settings: SourceSettings;
   sender: Sender;
-  bytes: Buffer;
 }
 
 /** The webhook that `send` and `explain` work on: a file as it is, or a made-up sample of the type. */
 export async function chooseWebhook(config: Config, source: string, type?: string, file?: string): Promise<Webhook> {
   const settings = Object.hasOwn(config.sources, source) ? config.sources[source] : undefined;
   if (!settings) throw unknownName('source', source, Object.keys(config.sources));
-  const sender = SENDERS[settings.type];
+  const sender = senderOf(settings);
   if (type && file) throw new UserError('Give either a type or --file, not both.', 2);
   if (file) {
     const bytes = await readFile(file).catch((error: NodeJS.ErrnoException) => {
       throw new UserError(`Cannot read ${file} (${error.code}).`, 2);
     });
-    return { source, settings, sender, bytes };
+    return { source, settings, sender, bytes, headers: {} };
   }
   const wanted = canonicalType(type ?? 'booking.created');
   const types = [...sender.eventTypes, ...(sender.pingType ? [sender.pingType] : [])];
   if (!types.includes(wanted)) throw unknownName(`${sender.title} event type`, wanted, types);
-  return { source, settings, sender, bytes: Buffer.from(JSON.stringify(sender.sample(wanted, new Date()))) };
+  return {
+    source,
+    settings,
+    sender,
+    bytes: Buffer.from(JSON.stringify(sender.sample(wanted, new Date()))),
+    headers: {},
+  };
 }
 
 /** The webhook with `--set` applied to its booking. */
 export function changeWebhook(webhook: Webhook, assignments: string[], rides: LocalRides): Webhook {
   if (assignments.length === 0) return webhook;
   const { source, sender } = webhook;
-  const before = readBody(sender, webhook.bytes).reading;
+  const before = readBody(sender, webhook).reading;
   if (before.kind !== 'event' || !isBookingType(before.type)) throw new UserError("--set needs a booking's event.", 2);
   const body = JSON.parse(new TextDecoder().decode(webhook.bytes));
   body.data = withFieldsSet(body.data, assignments, sender, rides.sources.get(source));
   const bytes = Buffer.from(JSON.stringify(body));
-  const after = readBody(sender, bytes).reading;
+  const after = readBody(sender, { ...webhook, bytes }).reading;
   if (before.subject?.startsWith(TEST_PREFIX) && after.kind === 'event' && !after.subject?.startsWith(TEST_PREFIX)) {
     throw new UserError(`A sample's id must start with ${TEST_PREFIX}, or it would pass for a real booking.`, 2);
   }
@@ -124,8 +129,9 @@ export function routeAsNew(config: Config, sender: Sender, arrived: WeicheEvent)
 }
 
 /** What the gateway would make of a body. */
-export function dryRun(config: Config, { source, sender, bytes }: Webhook, rides: LocalRides): DryRun {
-  const { reading } = readBody(sender, bytes);
+export function dryRun(config: Config, webhook: Webhook, rides: LocalRides): DryRun {
+  const { source, sender } = webhook;
+  const { reading } = readBody(sender, webhook);
   if (reading.kind !== 'event') return reading;
   const arrived = buildEvent({ ...reading, source, origin: 'webhook' }, () =>
     rides.lookUp(source, reading.payload.data),

@@ -5,7 +5,7 @@ import type { WeicheEvent } from '../events/event.ts';
 import type { RoutingRecord } from '../events/planned-delivery.ts';
 import { keepKnownRide } from '../events/ride.ts';
 import type { Services } from '../gateway/services.ts';
-import { SENDERS } from '../intake/sources/registry.ts';
+import { senderOf } from '../intake/sources/registry.ts';
 import { UserError } from '../platform/errors.ts';
 import { factsAsOf } from '../routing/splits.ts';
 import { readEvents, readWholeEvents } from '../store/events/stored-event.ts';
@@ -31,11 +31,11 @@ export async function explainBooking(
   const { source, subject, booking, history } = found;
   const id = newestOf(booking)?.id ?? '';
   const newest = (await readWholeEvents(store, [id])).get(id)?.event;
-  const type = settings.sources[source]?.type;
+  const configured = settings.sources[source];
   if (!newest) throw new UserError(`The data of ${subject} is past its retention.`);
-  if (!type) throw new UserError(`${subject} is from ${source}, which is no longer configured.`);
+  if (!configured) throw new UserError(`${subject} is from ${source}, which is no longer configured.`);
 
-  const sender = SENDERS[type];
+  const sender = senderOf(configured);
   const data = withFieldsSet(newest.data, assignments, sender, rides.sources.get(source));
   const { ride } = keepKnownRide(newest, { data, ride: rides.lookUp(source, data) });
   const firstArrival = booking.firstArrivedAt ?? history.at(-1)?.receivedAt;

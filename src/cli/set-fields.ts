@@ -62,9 +62,9 @@ function withValue(object: unknown, [key, ...rest]: string[], value: unknown): u
   return { ...fields, [key]: withValue(fields[key], rest, value) };
 }
 
-/** A copy of a booking's `data` with the assignments applied. `data.` and BookBase's `booking.` may be left out. */
+/** A copy of a booking's `data` with the assignments applied. A leading `data.` or `booking.` may be left out. */
 export function withFieldsSet(data: unknown, assignments: string[], sender: Sender, rides: SourceRides | undefined) {
-  const fields = new Map(fieldsOf(sender.bookingData));
+  const fields = new Map(sender.bookings && fieldsOf(sender.bookings.data));
   return assignments.reduce((result, assignment) => {
     const [, given, text] = /^(?:data\.)?([^=]+)=(.*)$/s.exec(assignment) ?? [];
     if (given === undefined || text === undefined) throw new UserError('--set takes field=value, such as seats=3.', 2);

@@ -15,7 +15,7 @@ import { isUnrouted } from '../store/events/tags.ts';
 import { counter } from '../store/monitoring/counters.ts';
 import { type Arrival, buildEvent, type RideLookUp } from './arrival.ts';
 import { writeOf } from './planned-write.ts';
-import { SENDERS, type SourceSettings } from './sources/registry.ts';
+import { type SourceSettings, senderOf } from './sources/registry.ts';
 import type { Sender } from './sources/sender.ts';
 
 /** A creation that was signed this soon after it occurred is the sender's first attempt. */
@@ -141,7 +141,7 @@ export class Intake {
 
   #senderOf(source: string): Sender | undefined {
     const settings = this.deps.sources[source];
-    return settings && SENDERS[settings.type];
+    return settings && senderOf(settings);
   }
 }
 
@@ -164,7 +164,7 @@ export function planContext(sender: Sender | undefined, rules: Rules, events?: W
     },
     asWithdrawn(payload: Payload): Payload {
       const impersonal = sender?.withoutPersonalData?.(payload) ?? payload;
-      return { ...impersonal, data: sender?.asCanceled(impersonal.data) ?? impersonal.data };
+      return { ...impersonal, data: sender?.bookings?.asCanceled(impersonal.data) ?? impersonal.data };
     },
   };
 }

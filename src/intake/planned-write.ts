@@ -113,7 +113,7 @@ export function writeOf(
   write.deadlines = deadlineUpdate(source, subject, before.confirmations, plan.booking.confirmations);
   const event = first?.stored.event;
   const isNewest = event !== undefined && !event.test && plan.booking.versions.at(-1)?.id === event.id;
-  const date = isNewest ? sender?.serviceDate(event.data) : undefined;
+  const date = isNewest ? sender?.bookings?.serviceDate(event.data) : undefined;
   if (date) {
     const rideAt = Math.min(Math.max(Date.parse(date), 0), Date.now() + FURTHEST_RIDE_MS);
     write.booking.neededUntil = rideAt + DAYS_NEEDED_AFTER_RIDE * DAY_MS;

@@ -13,11 +13,11 @@ import type { Store } from '../store/store.ts';
 import type { BodyBudget } from './body-budget.ts';
 import type { Intake } from './intake.ts';
 import { quarantine } from './quarantine.ts';
-import { type Refused, signatureRefusal } from './refusals.ts';
+import type { Refused } from './refusals.ts';
 import { readBody } from './sources/envelope.ts';
-import { SENDERS, type SourceSettings } from './sources/registry.ts';
-import type { ParsedBody, Sender } from './sources/sender.ts';
-import { isSignedByAny, readSignatureHeader, signingKey } from './sources/signature.ts';
+import { type SourceSettings, senderOf } from './sources/registry.ts';
+import type { ParsedBody, Posted, Sender } from './sources/sender.ts';
+import { WRONG_SIGNATURE } from './sources/signature.ts';
 import { MAX_BODY_BYTES, type UploadFault, type Uploads } from './uploads.ts';
 
 /** The senders wait 10 s, and are promised an answer within 8. */
@@ -55,8 +55,6 @@ const TOO_MANY_BODIES: Refused = { status: 503, cause: 'crowded-out', detail: 't
 interface Source {
   sender: Sender;
   keys: KeyObject[];
-  /** In lower case, as Node gives headers. */
-  header: string;
 }
 
 /** Verifies a sender's request, reads it and has it stored. */
@@ -66,9 +64,9 @@ export class Receiver {
   readonly #sources = new Map<string, Source>();
 
   constructor(private readonly deps: ReceiverDependencies) {
-    for (const [name, { type, secret }] of Object.entries(deps.sources)) {
-      const sender = SENDERS[type];
-      this.#sources.set(name, { sender, keys: secret.map(signingKey), header: sender.signatureHeader.toLowerCase() });
+    for (const [name, settings] of Object.entries(deps.sources)) {
+      const sender = senderOf(settings);
+      this.#sources.set(name, { sender, keys: settings.secret.map(sender.signature.key) });
     }
     this.#quarantined = new Digest(10_000, (fields, count) =>
       deps.log.warn({ ...fields, count }, 'a signed body is no event, and was quarantined'),
@@ -89,28 +87,22 @@ export class Receiver {
     return answer;
   }
 
-  async #receive(
-    name: string,
-    { sender, keys, header }: Source,
-    request: IncomingMessage,
-  ): Promise<Accepted | Refused> {
+  async #receive(name: string, { sender, keys }: Source, request: IncomingMessage): Promise<Accepted | Refused> {
     const start = Date.now();
     if (keys.length === 0) return { status: 503, cause: 'no-secret', detail: 'this source has no secret yet' };
     if (Number(request.headers['content-length']) > MAX_BODY_BYTES) return UPLOAD_REFUSALS['too-large'];
-    const signature = readSignatureHeader(String(request.headers[header] ?? ''), start);
-    if ('cause' in signature) return signatureRefusal(signature, sender.signatureHeader);
+    const { headers } = request;
+    const signature = sender.signature.read(headers, start);
+    if ('cause' in signature) return { status: 401, ...signature };
 
     const bytes = await this.deps.uploads.read(request);
     if (typeof bytes === 'string') return UPLOAD_REFUSALS[bytes];
-    if (!isSignedByAny(keys, signature, bytes)) {
-      return signatureRefusal({ cause: 'wrong-secret' }, sender.signatureHeader);
-    }
+    if (!keys.some((key) => signature.matches(key, bytes))) return { status: 401, ...WRONG_SIGNATURE };
 
     try {
-      // The signature's time is cut off at whole seconds.
-      const signedAt = Number(signature.timestamp) * 1000 + 999;
+      const { signedAt } = signature;
       const deadline = start + ANSWER_WITHIN_MS;
-      const store = () => this.#store(name, sender, bytes, { signedAt, deadline });
+      const store = () => this.#store(name, sender, { bytes, headers }, { signedAt, deadline });
       const patienceMs = Math.max(deadline - MIN_STORE_WAIT_MS - Date.now(), 0);
       return (await this.deps.bodies.run(bytes.length, patienceMs, store)) ?? TOO_MANY_BODIES;
     } catch (error) {
@@ -127,11 +119,11 @@ export class Receiver {
   async #store(
     source: string,
     sender: Sender,
-    bytes: Buffer,
-    { signedAt, deadline }: { signedAt: number; deadline: number },
+    posted: Posted,
+    { signedAt, deadline }: { signedAt?: number; deadline: number },
   ): Promise<Accepted | Refused> {
     const { intake, committer, budget, rules } = this.deps;
-    const { reading, body } = readBody(sender, bytes);
+    const { reading, body } = readBody(sender, posted);
     if (reading.kind === 'ping') {
       this.deps.log.info({ source }, 'ping received');
       // It only ends an alarm about signatures, so the answer does not depend on it.
@@ -156,7 +148,7 @@ export class Receiver {
     const keepsPersonalData = sender.eventTypes.some((type) =>
       rules.asksForPersonalData({ source, type, origin: 'webhook' }),
     );
-    const write = quarantine({ source, sender, bytes, json: body, cause, keepsPersonalData });
+    const write = quarantine({ source, sender, bytes: posted.bytes, json: body, cause, keepsPersonalData });
     await committer.submit({ decide: () => write }, patienceMs());
     this.#quarantined.note(source, { source, event: write.event?.id, cause });
     return { status: 202, result: 'quarantined' };

@@ -4,7 +4,6 @@ import { counter } from '../store/monitoring/counters.ts';
 import { recordRefusal } from '../store/monitoring/refusals.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import type { Store } from '../store/store.ts';
-import { type SignatureFault, TOLERANCE_SECONDS } from './sources/signature.ts';
 
 export interface Refused {
   status: 400 | 401 | 404 | 413 | 503;
@@ -13,25 +12,6 @@ export interface Refused {
   detail: string;
   /** For the log alone. */
   reason?: string;
-}
-
-export function signatureRefusal(fault: SignatureFault, header: string): Refused {
-  const refused = (detail: string): Refused => ({ status: 401, cause: fault.cause, detail });
-  switch (fault.cause) {
-    case 'no-signature':
-      return refused(`no ${header} header`);
-    case 'malformed-signature':
-      return refused(`the ${header} header is not of the form t=<time>,v1=<hex>`);
-    case 'wrong-secret':
-      return refused('wrong signature: the secret differs, or a proxy changed the body');
-    case 'stale-timestamp': {
-      const seconds = fault.clockDifferenceSeconds;
-      const difference = `${Math.abs(seconds)} s ${seconds > 0 ? 'behind' : 'ahead of'}`;
-      return refused(
-        `stale timestamp: ${difference} this machine's clock, and at most ${TOLERANCE_SECONDS} s are allowed`,
-      );
-    }
-  }
 }
 
 /** Anyone can cause refusals, so they cost one log line and one write for each source and cause in this period. */

@@ -4,7 +4,6 @@ import { eventSchema } from '../../src/events/event.ts';
 import { buildEvent } from '../../src/intake/arrival.ts';
 import { readBody } from '../../src/intake/sources/envelope.ts';
 import { SENDERS } from '../../src/intake/sources/registry.ts';
-import { isSignedByAny, readSignatureHeader, signingKey } from '../../src/intake/sources/signature.ts';
 import { decodeEvent, encodeEvent } from '../../src/store/events/stored-event.ts';
 import { bookbaseBody, rufbusleBody, SECRET, signature } from '../support/bodies.ts';
 
@@ -12,8 +11,9 @@ const RUNS = { seed: 6, numRuns: 1500 };
 const NOW = 1_786_804_325;
 
 function verifies(header: string, body: Buffer, now = NOW) {
-  const read = readSignatureHeader(header, now * 1000);
-  return !('cause' in read) && isSignedByAny([signingKey('whsec_other'), signingKey(SECRET)], read, body);
+  const { signature: scheme } = SENDERS.rufbusle;
+  const read = scheme.read({ 'x-rufbusle-signature': header }, now * 1000);
+  return !('cause' in read) && ['whsec_other', SECRET].some((secret) => read.matches(scheme.key(secret), body));
 }
 
 const bytes = fc.uint8Array({ minLength: 1 }).map((array) => Buffer.from(array));
@@ -89,7 +89,7 @@ test.each([
   let events = 0;
   fc.assert(
     fc.property(fc.oneof(bytes, bodies, bodies, bodies), (body) => {
-      const { reading } = readBody(sender, body);
+      const { reading } = readBody(sender, { bytes: body, headers: {} });
       if (reading.kind !== 'event') return;
       events += 1;
       const event = JSON.parse(
@@ -97,7 +97,7 @@ test.each([
       );
       expect(eventSchema.parse(event)).toMatchObject({ source: 'town', origin: 'webhook' });
       expect([event.replay, event.sequence]).toEqual([undefined, undefined]);
-      expect(sender.serviceDate(event.data) ?? '2026-01-01').toMatch(/^\d{4}-\d\d-\d\d$/);
+      expect(sender.bookings.serviceDate(event.data) ?? '2026-01-01').toMatch(/^\d{4}-\d\d-\d\d$/);
       expect(decodeEvent(encodeEvent({ event }))?.event).toEqual(event);
     }),
     RUNS,

@@ -6,7 +6,7 @@ import { checkWritable } from '../../delivery/sinks/file.ts';
 import { formatDiagnostic } from '../../gateway/config/diagnostic.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { readCertificate } from '../../gateway/listener.ts';
-import { SENDERS, type SourceSettings } from '../../intake/sources/registry.ts';
+import { type SourceSettings, senderOf } from '../../intake/sources/registry.ts';
 import { TRIAL_SECRET_PREFIX } from '../../platform/config-values.ts';
 import { errorCode } from '../../platform/errors.ts';
 import { formatSize, MEGABYTE } from '../../platform/format.ts';
@@ -77,8 +77,9 @@ export function certificateCheck(name: string, tls: Config['tls']): Check {
   };
 }
 
-export function secretCheck(source: string, { type, secret }: SourceSettings): Check {
-  const advice = `Put the one that ${SENDERS[type].title} showed for this webhook into the source's \`secret\`, or into its variable in .env.`;
+export function secretCheck(source: string, settings: SourceSettings): Check {
+  const { secret } = settings;
+  const advice = `Put the one that ${senderOf(settings).title} showed for this webhook into the source's \`secret\`, or into its variable in .env.`;
   return {
     name: `source ${source}`,
     *run() {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { senderOf } from '../../bookings/erase/erase.ts';
 import { documentedEvent } from '../../bookings/erase/erased-event.ts';
 import { eventSchema, type WeicheEvent } from '../../events/event.ts';
 import { withPayload } from '../../events/payload.ts';
+import { senderOfEvent } from '../../intake/sources/registry.ts';
 import { NotFound } from '../../platform/errors.ts';
 import { type EventRecord, readPersonalData, readRecords } from '../../store/events/event-records.ts';
 import type { Store } from '../../store/store.ts';
@@ -66,7 +66,8 @@ export const showEvent = operation({
     const record = await requireRecord(store, id);
     const { stored } = record;
     // A quarantined body, or a field that the sender does not document, may name a person.
-    const event = role === 'admin' ? stored.event : documentedEvent(stored, senderOf(stored, settings.sources));
+    const event =
+      role === 'admin' ? stored.event : documentedEvent(stored, senderOfEvent(stored.event, settings.sources));
     return inFull(record, event);
   },
 });

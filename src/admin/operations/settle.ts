@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { type Doubts, lastKnownTime } from '../../events/booking.ts';
 import { payloadIn } from '../../events/payload.ts';
 import type { Arrival } from '../../intake/arrival.ts';
-import { SENDERS } from '../../intake/sources/registry.ts';
 import { UserError } from '../../platform/errors.ts';
 import { doubtKind, doubtsOf } from '../booking-status.ts';
 import { bookingName, requireLiveRules, requireOpenBooking } from '../open-booking.ts';
@@ -20,7 +19,7 @@ export const settle = operation({
   output: z.object({ source: z.string(), subject: z.string(), decision, doubts: z.array(doubtKind) }),
   needsRides: true,
   async run({ store, settings, intake }, { decision, ...name }) {
-    const { source, subject, booking, event, sourceType } = await requireOpenBooking({ store, settings }, name);
+    const { source, subject, booking, event, sender } = await requireOpenBooking({ store, settings }, name);
     const open = doubtsOf(booking, 'open');
     if (open.length === 0) throw new UserError(`${subject} is not in doubt, so there is nothing to settle.`);
     await requireLiveRules({ store, settings });
@@ -40,7 +39,7 @@ export const settle = operation({
         // As early as possible, so that whatever the sender says later outranks it.
         occurredAt: new Date((lastKnownTime(booking) ?? 0) + 1).toISOString(),
         origin: 'reconciliation',
-        payload: { ...payloadIn(event), data: SENDERS[sourceType].asCanceled(event.data) },
+        payload: { ...payloadIn(event), data: sender.bookings?.asCanceled(event.data) },
       };
       return (await intake.accept(cancellation, { ifVersion: booking.version, doubts, isByHand: true })) === 'written';
     };

@@ -1,10 +1,8 @@
 import { z } from 'zod';
 import type { CommonSinkSettings } from '../../delivery/sinks/sink.ts';
-import { SENDERS, type SourceSettings } from '../../intake/sources/registry.ts';
-import type { Sender } from '../../intake/sources/sender.ts';
-import { valueAt } from '../../platform/json.ts';
+import { type SourceSettings, senderOfEvent } from '../../intake/sources/registry.ts';
 import { eraseEvent, readContacts, readTexts } from '../../store/events/erase-events.ts';
-import { decodeEvent, type StoredEvent } from '../../store/events/stored-event.ts';
+import { decodeEvent } from '../../store/events/stored-event.ts';
 import type { RedisAccess } from '../../store/redis/open-redis.ts';
 import type { Store } from '../../store/store.ts';
 import { type ErasedEvent, erasedEvent } from './erased-event.ts';
@@ -46,11 +44,6 @@ interface Exposure {
   hasPersonalFields: boolean;
 }
 
-/** For a source that is no longer configured, the sender is inferred from the shape of its data. */
-export function senderOf({ event }: StoredEvent, sources: Sources): Sender {
-  return SENDERS[sources[event.source]?.type ?? (valueAt(event.data, 'booking') ? 'bookbase' : 'rufbusle')];
-}
-
 async function recipientsOf(store: Store, configured: Sinks, events: Map<string, Exposure>) {
   const sinks = new Map<string, z.infer<typeof recipient>>();
   const unknown = new Set(Object.keys(configured).filter((sink) => configured[sink]?.personalData === 'include'));
@@ -83,7 +76,7 @@ export async function erase(
   // The events that name the address were found first and are erased last: a repeated run needs them to find the rest.
   for await (const { stored: text, personal } of readTexts(store, ids.toReversed())) {
     const before = decodeEvent(text) as ErasedEvent;
-    const sender = senderOf(before, settings.sources);
+    const sender = senderOfEvent(before.event, settings.sources);
     const after = erasedEvent(before, sender, query.address, await store.now());
     const isNew = after.erased !== before.erased;
     if (personal || (isNew && after.erased?.wasOpen)) erased += 1;

@@ -15,7 +15,7 @@ function documentedPart(payload: Payload, sender: Sender): Payload {
   if (sender.withoutPersonalData) return sender.withoutPersonalData(payload);
   if (!isJsonObject(payload.data)) return {};
   const isDocumented = ([field, value]: [string, unknown]) =>
-    Object.hasOwn(sender.bookingData.shape, field) && !isNested(value);
+    Object.hasOwn(sender.bookings?.data.shape ?? {}, field) && !isNested(value);
   return { data: Object.fromEntries(Object.entries(payload.data).filter(isDocumented)) };
 }
 
@@ -27,7 +27,8 @@ function keptPayload({ event, quarantined }: StoredEvent, sender: Sender): Paylo
 /** A change names the fields of `data` that it changed, and has their old values. */
 function withDocumentedChanges(event: WeicheEvent, sender: Sender): WeicheEvent {
   if (!event.previous) return event;
-  const isKept = (field: string) => /^(operator$|ride\.)/.test(field) || Object.hasOwn(sender.bookingData.shape, field);
+  const isKept = (field: string) =>
+    /^(operator$|ride\.)/.test(field) || Object.hasOwn(sender.bookings?.data.shape ?? {}, field);
   return { ...event, previous: Object.fromEntries(Object.entries(event.previous).filter(([field]) => isKept(field))) };
 }
 

@@ -4,7 +4,6 @@ import { ownListener } from '../../admin/doctor/own-listener.ts';
 import { loadConfig } from '../../gateway/config/load-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { destinationOf, type SinkSettings } from '../../gateway/config/sinks.ts';
-import { sign } from '../../intake/sources/signature.ts';
 import { httpUrl } from '../../platform/config-values.ts';
 import { UserError } from '../../platform/errors.ts';
 import { Outbound } from '../../platform/outbound/outbound.ts';
@@ -56,13 +55,11 @@ async function gatewayAddress(
 
 async function post(config: Config, webhook: Webhook, secret: string, givenUrl: string | undefined) {
   const { url, dispatcher } = await gatewayAddress(config, givenUrl);
+  const { sender, bytes, headers } = webhook;
   const response = await request(`${url}/hooks/${webhook.source}`, {
     method: 'POST',
-    headers: {
-      'content-type': 'application/json',
-      [webhook.sender.signatureHeader]: sign(secret, webhook.bytes, Date.now()),
-    },
-    body: webhook.bytes,
+    headers: { 'content-type': 'application/json', ...sender.signature.sign(secret, bytes, headers, Date.now()) },
+    body: bytes,
     dispatcher,
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch((error: NodeJS.ErrnoException) => {

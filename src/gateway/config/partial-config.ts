@@ -80,15 +80,19 @@ export function vocabularyOf({ sources, sinks, operators, routes }: PartialConfi
     const splitting = [...operators, ...routes.filter(({ settings }) => settings.otherwise)];
     const hasOperators = splitting.some(({ settings }) => settings.from?.includes(name) ?? true);
     // A source whose type is wrong may be meant as any sender.
-    return (sender ? [sender] : senders).map(({ eventTypes, bookingData, personalField }) => ({
-      name,
-      eventTypes,
-      bookingData,
-      hasApi,
-      hasFeed,
-      hasOperators,
-      personalField,
-    }));
+    return (sender ? [sender] : senders).flatMap(({ eventTypes, bookings }) =>
+      !bookings
+        ? []
+        : {
+            name,
+            eventTypes,
+            bookingData: bookings.data,
+            hasApi,
+            hasFeed,
+            hasOperators,
+            personalField: bookings.personalField,
+          },
+    );
   });
   const types = [...senders.flatMap((sender) => sender.eventTypes), 'booking.changed', ...GATEWAY_EVENT_TYPES];
   return { kinds: eventKinds(facts), types };

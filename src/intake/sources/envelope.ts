@@ -4,7 +4,7 @@ import { toRfc3339 } from '../../events/instant.ts';
 import type { Payload } from '../../events/payload.ts';
 import { type JsonText, parseExactly, scanObject } from '../../platform/exact-json.ts';
 import { BigInteger, isJsonObject, type JsonObject } from '../../platform/json.ts';
-import type { ParsedBody, Sender } from './sender.ts';
+import type { ParsedBody, Posted, Sender } from './sender.ts';
 
 /** Far above any real body, and far below what overflows the stack of a recursive reader. */
 const MAX_NESTING = 64;
@@ -14,12 +14,12 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 /**
  * Parses a webhook's bytes. `body` is returned whenever they are a JSON object, even one that the sender cannot read.
  */
-export function readBody(sender: Sender, bytes: Uint8Array): { reading: ParsedBody; body?: JsonObject } {
+export function readBody(sender: Sender, posted: Posted): { reading: ParsedBody; body?: JsonObject } {
   const unreadable = (cause: string) => ({ reading: { kind: 'unreadable', cause } as const });
   let body: unknown;
   let dataText: JsonText | undefined;
   try {
-    const text = utf8.decode(bytes);
+    const text = utf8.decode(posted.bytes);
     const { depth, member } = scanObject(text, 'data');
     // Only the native parser is sure to survive any depth, and what is not JSON should be called that.
     body = depth > MAX_NESTING ? JSON.parse(text) : parseExactly(text);
@@ -30,7 +30,7 @@ export function readBody(sender: Sender, bytes: Uint8Array): { reading: ParsedBo
     return unreadable(error instanceof SyntaxError ? 'the body is not JSON' : 'the body is not UTF-8');
   }
   if (!isJsonObject(body)) return unreadable('the body is not a JSON object');
-  const reading = sender.read(body);
+  const reading = sender.read(body, posted);
   if (reading.kind === 'event') reading.dataText = dataText;
   return { reading, body };
 }

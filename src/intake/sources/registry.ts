@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import type { WeicheEvent } from '../../events/event.ts';
 import { oneOrMany } from '../../platform/config-values.ts';
+import { valueAt } from '../../platform/json.ts';
 import { bookbase } from './bookbase/webhook.ts';
 import { apiSettings } from './rufbusle/api-settings.ts';
 import { reconcileSettings, rideListSettings } from './rufbusle/schedule-settings.ts';
@@ -28,3 +30,14 @@ export const sourceSettings = z.discriminatedUnion('type', [
 export type SourceSettings = z.output<typeof sourceSettings>;
 
 export const SENDERS: Record<SourceSettings['type'], Sender> = { rufbusle, bookbase };
+
+export function senderOf(settings: SourceSettings): Sender {
+  return SENDERS[settings.type];
+}
+
+/** The sender of a stored event. If its source is no longer configured, the shape of its data tells. */
+export function senderOfEvent(event: WeicheEvent, sources: Readonly<Record<string, SourceSettings>>): Sender {
+  const configured = sources[event.source];
+  if (configured) return senderOf(configured);
+  return valueAt(event.data, 'booking') ? bookbase : rufbusle;
+}

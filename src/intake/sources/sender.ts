@@ -5,9 +5,16 @@ import { TEST_PREFIX } from '../../events/event-types.ts';
 import type { Payload } from '../../events/payload.ts';
 import type { JsonText } from '../../platform/exact-json.ts';
 import type { JsonObject } from '../../platform/json.ts';
+import type { Headers, SignatureScheme } from './signature.ts';
 
 export function sampleId(): string {
   return TEST_PREFIX + randomBytes(5).toString('hex');
+}
+
+/** A webhook as it was posted. */
+export interface Posted {
+  bytes: Buffer;
+  headers: Headers;
 }
 
 export type ParsedBody =
@@ -15,7 +22,7 @@ export type ParsedBody =
       kind: 'event';
       /** Equal for all copies of one event. */
       identity: (string | number)[];
-      /** In Weiche's spelling, which is the same for all senders. */
+      /** For a sender of bookings, in Weiche's spelling, which is the same for all of them. */
       type: string;
       occurredAt: string;
       subject?: string;
@@ -28,25 +35,46 @@ export type ParsedBody =
   /** `cause` names fields, never their values. */
   | { kind: 'unreadable'; cause: string };
 
-/** All that is particular to one kind of source. */
-export interface Sender {
-  title: string;
-  signatureHeader: string;
-  /** The types that it documents, in Weiche's spelling. */
-  eventTypes: readonly string[];
-  /** The type of its test request, which is answered and not stored. */
-  pingType?: string;
+/** What Weiche must know of a sender's bookings to keep their state and hand them over. */
+export interface Bookings {
   /** The documented fields of a booking event's `data`. Conditions are type-checked against it; bodies are not. */
-  bookingData: z.ZodObject;
-  read(body: JsonObject): ParsedBody;
-  /** Present for a sender whose payloads name people. */
-  withoutPersonalData?(payload: Payload): Payload;
-  /** The field of `bookingData` below which it names a person. */
+  data: z.ZodObject;
+  /** The field of `data` below which it names a person. */
   personalField?: string;
   /** The booking's data as the sender would report it canceled. */
   asCanceled(data: unknown): unknown;
   /** The day on which the booking takes place, as YYYY-MM-DD. */
   serviceDate(data: unknown): string | undefined;
-  /** A made-up body, as the sender would post it. Its ids start with `test_`. */
+}
+
+/** What `weiche init` tells a person to do at the sender. */
+export interface Setup {
+  /** Where to add the endpoint. */
+  place: string;
+  /** Which events to choose. */
+  events(wants: { feed?: boolean }): string;
+  /** Where the secret comes from. */
+  secret: string;
+  /** How to see that it works. */
+  proof: string;
+}
+
+/** All that is particular to one kind of source. */
+export interface Sender {
+  title: string;
+  signature: SignatureScheme;
+  /** The types that it documents. The first is that of a sample, unless another is asked for. */
+  eventTypes: readonly string[];
+  /** The type of its test request, which is answered and not stored. */
+  pingType?: string;
+  /** `posted` has been verified. */
+  read(body: JsonObject, posted: Posted): ParsedBody;
+  /** Present for a sender whose payloads name people. */
+  withoutPersonalData?(payload: Payload): Payload;
+  bookings?: Bookings;
+  /** A made-up body, as the sender would post it. It is marked, so that its event has `test`. */
   sample(type: string, now: Date): JsonObject;
+  /** The headers that go with a sample, where the sender puts anything but its signature there. */
+  sampleHeaders?(type: string, now: Date): Headers;
+  setup: Setup;
 }

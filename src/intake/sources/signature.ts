@@ -1,54 +1,151 @@
 import { createHmac, createSecretKey, type KeyObject, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { toRfc3339 } from '../../events/instant.ts';
 
-// Both senders sign alike: `t=<unix seconds>,v1=<hex of HMAC-SHA256 over "<t>.<raw body>">`,
-// keyed with the secret as a literal string, `whsec_` included.
+/** Names are in lower case, as Node gives them. */
+export type Headers = IncomingHttpHeaders;
 
-export const TOLERANCE_SECONDS = 300;
+export interface SignatureFault {
+  cause: 'no-signature' | 'malformed-signature' | 'wrong-secret' | 'stale-timestamp';
+  /** Names headers, never their values. */
+  detail: string;
+}
+
+/** What a request's headers claim. */
+export interface Signature {
+  /** The latest instant at which it can have been signed, in milliseconds. Undefined if no time is signed. */
+  signedAt?: number;
+  matches(key: KeyObject, body: Uint8Array): boolean;
+}
+
+/** How a sender proves that a request is its own. */
+export interface SignatureScheme {
+  /** A prepared key halves the cost of a signature. */
+  key(secret: string): KeyObject;
+  /** Checks all that needs no body, so that a request with a bad header is refused before its body is read. */
+  read(headers: Headers, nowMs: number): Signature | SignatureFault;
+  /** `headers`, with those added that the sender would add. */
+  sign(secret: string, body: Uint8Array, headers: Headers, nowMs: number): Headers;
+  /** Whether a header's value is as trustworthy as the body. The name is in lower case. */
+  covers(header: string): boolean;
+}
+
+export const WRONG_SIGNATURE: SignatureFault = {
+  cause: 'wrong-secret',
+  detail: 'wrong signature: the secret differs, or a proxy changed the body',
+};
+
+export const missingHeader = (name: string): SignatureFault => ({ cause: 'no-signature', detail: `no ${name} header` });
+
+export const literalKey = (secret: string) => createSecretKey(secret, 'utf8');
+
+const TOLERANCE_MS = 300_000;
 const MAX_SIGNATURES = 8;
+const DIGEST_BYTES = { sha1: 20, sha256: 32, sha512: 64 };
 
-export interface SignatureHeader {
-  timestamp: string;
-  signatures: Buffer[];
+const digits = (text: string) => (/^\d{1,15}$/.test(text) ? Number(text) : Number.NaN);
+
+/** `read` gives milliseconds, or NaN. */
+const TIME_FORMATS = {
+  seconds: { read: (text: string) => digits(text) * 1000, write: (ms: number) => String(Math.floor(ms / 1000)) },
+  milliseconds: { read: digits, write: String },
+  iso8601: {
+    read: (text: string) => Date.parse(toRfc3339(text) ?? ''),
+    write: (ms: number) => new Date(ms).toISOString(),
+  },
+};
+
+export interface HmacOptions {
+  header: string;
+  algorithm?: keyof typeof DIGEST_BYTES;
+  encoding?: 'hex' | 'base64';
+  /** Stands before each signature. */
+  prefix?: string;
+  /** Stands between the parts of the header: several signatures while a secret is rotated, and perhaps the time. */
+  separator?: string;
+  /** The signed time is either a `header` of its own, or the part of the signature's header with this `prefix`. */
+  timestamp?: { header?: string; prefix?: string; format?: keyof typeof TIME_FORMATS; tolerance?: number };
+  /** What is signed. It ends with `{body}`, and may hold `{timestamp}` and `{header.<name>}`. */
+  signed?: string;
+  key?(secret: string): KeyObject;
 }
 
-export type SignatureFault =
-  | { cause: 'no-signature' | 'malformed-signature' | 'wrong-secret' }
-  /** Positive: the timestamp is behind our clock. */
-  | { cause: 'stale-timestamp'; clockDifferenceSeconds: number };
+/** The form `t=<unix seconds>,v1=<hex of HMAC-SHA256 over "<t>.<body>">`, which several senders share. */
+export const timestampedHmac = (header: string) => hmacScheme({ header, prefix: 'v1=', timestamp: { prefix: 't=' } });
 
-/** A prepared key halves the cost of a signature. */
-export function signingKey(secret: string): KeyObject {
-  return createSecretKey(secret, 'utf8');
+function staleFault(signedAt: number, nowMs: number, toleranceMs: number): SignatureFault | undefined {
+  const seconds = Math.floor(nowMs / 1000) - Math.floor(signedAt / 1000);
+  if (Math.abs(seconds) * 1000 <= toleranceMs) return undefined;
+  const difference = `${Math.abs(seconds)} s ${seconds > 0 ? 'behind' : 'ahead of'}`;
+  const detail = `stale timestamp: ${difference} this machine's clock, and at most ${toleranceMs / 1000} s are allowed`;
+  return { cause: 'stale-timestamp', detail };
 }
 
-function hexDigest(key: KeyObject, timestamp: string, body: Uint8Array | string): string {
-  return createHmac('sha256', key).update(`${timestamp}.`).update(body).digest('hex');
-}
+/** An HMAC over the body's raw bytes. By default the key is the secret as a literal string, `whsec_` included. */
+export function hmacScheme(options: HmacOptions): SignatureScheme {
+  const { algorithm = 'sha256', encoding = 'hex', prefix = '', timestamp, key = literalKey } = options;
+  const { separator = prefix.includes(',') ? ' ' : ',', signed = timestamp ? '{timestamp}.{body}' : '{body}' } =
+    options;
+  const header = options.header.toLowerCase();
+  const [timeHeader, timePrefix] = [timestamp?.header?.toLowerCase(), timestamp?.prefix];
+  const time = TIME_FORMATS[timestamp?.format ?? 'seconds'];
+  const bytes = DIGEST_BYTES[algorithm];
+  const digestPattern = new RegExp(
+    encoding === 'hex' ? `^[0-9a-fA-F]{${bytes * 2}}$` : `^[\\w+/-]{${Math.ceil((bytes * 4) / 3)}}={0,2}$`,
+  );
+  const joined = (timeText: string, digest: string) =>
+    `${timePrefix ? timePrefix + timeText + separator : ''}${prefix}${digest}`;
+  const malformed = (detail: string): SignatureFault => ({ cause: 'malformed-signature', detail });
 
-export function sign(secret: string, body: Uint8Array | string, nowMs: number): string {
-  const timestamp = String(Math.floor(nowMs / 1000));
-  return `t=${timestamp},v1=${hexDigest(signingKey(secret), timestamp, body)}`;
-}
-
-/** Checks all that needs no body, so that a request with a bad header is refused before its body is read. */
-export function readSignatureHeader(header: string, nowMs: number): SignatureHeader | SignatureFault {
-  if (!header) return { cause: 'no-signature' };
-  let timestamp: string | undefined;
-  const signatures: Buffer[] = [];
-  for (const part of header.split(',', MAX_SIGNATURES + 1)) {
-    const field = part.trim();
-    if (/^t=\d{1,15}$/.test(field)) timestamp = field.slice(2);
-    else if (/^v1=[0-9a-fA-F]{64}$/.test(field)) signatures.push(Buffer.from(field.slice(3), 'hex'));
+  // Literal text and the names of placeholders take turns.
+  const pieces = signed.slice(0, -'{body}'.length).split(/\{(.+?)\}/);
+  const headerIn = (placeholder: string) => placeholder.slice('header.'.length).toLowerCase();
+  const signedHeaders = pieces.filter((piece, index) => index % 2 === 1 && piece !== 'timestamp').map(headerIn);
+  function digestOf(secret: KeyObject, timeText: string, headers: Headers, body: Uint8Array): string {
+    let head = '';
+    for (let index = 0; index < pieces.length; index++) {
+      const piece = pieces[index] as string;
+      head += index % 2 === 0 ? piece : piece === 'timestamp' ? timeText : headers[headerIn(piece)];
+    }
+    // Node reads a header's bytes as Latin-1, so this gives the same bytes back.
+    return createHmac(algorithm, secret).update(head, 'latin1').update(body).digest(encoding);
   }
-  if (timestamp === undefined || signatures.length === 0) return { cause: 'malformed-signature' };
-  const clockDifferenceSeconds = Math.floor(nowMs / 1000) - Number(timestamp);
-  if (Math.abs(clockDifferenceSeconds) > TOLERANCE_SECONDS) return { cause: 'stale-timestamp', clockDifferenceSeconds };
-  return { timestamp, signatures };
-}
 
-export function isSignedByAny(keys: readonly KeyObject[], header: SignatureHeader, body: Uint8Array): boolean {
-  return keys.some((key) => {
-    const expected = Buffer.from(hexDigest(key, header.timestamp, body), 'hex');
-    return header.signatures.some((signature) => timingSafeEqual(signature, expected));
-  });
+  return {
+    key,
+    covers: (name) => name === timeHeader || signedHeaders.includes(name),
+    read(headers, nowMs) {
+      if (!headers[header]) return missingHeader(options.header);
+      const lacking = signedHeaders.find((name) => !headers[name]);
+      if (lacking) return malformed(`no ${lacking} header, which is part of what is signed`);
+      let timeText = timeHeader ? String(headers[timeHeader] ?? '') : '';
+      const digests: Buffer[] = [];
+      for (const written of String(headers[header]).split(separator, MAX_SIGNATURES + 1)) {
+        const part = written.trim();
+        const digest = part.startsWith(prefix) ? part.slice(prefix.length) : '';
+        if (digestPattern.test(digest)) digests.push(Buffer.from(digest, encoding));
+        else if (timePrefix && part.startsWith(timePrefix)) timeText = part.slice(timePrefix.length);
+      }
+      const signedAt = timestamp && time.read(timeText);
+      if (digests.length === 0 || (timePrefix && Number.isNaN(signedAt)))
+        return malformed(`the ${options.header} header is not of the form ${joined('<time>', `<${encoding}>`)}`);
+      if (Number.isNaN(signedAt)) return malformed(`no ${timestamp?.header} header with the time of signing`);
+      const stale = signedAt !== undefined && staleFault(signedAt, nowMs, timestamp?.tolerance ?? TOLERANCE_MS);
+      if (stale) return stale;
+      return {
+        // A signature's time is usually cut off at whole seconds.
+        signedAt: signedAt && signedAt + 999,
+        matches(secret, body) {
+          const expected = Buffer.from(digestOf(secret, timeText, headers, body), encoding);
+          return digests.some((digest) => timingSafeEqual(digest, expected));
+        },
+      };
+    },
+    sign(secret, body, given, nowMs) {
+      const timeText = time.write(nowMs);
+      const headers = { ...Object.fromEntries(signedHeaders.map((name) => [name, 'test'])), ...given };
+      if (timeHeader) headers[timeHeader] = timeText;
+      return { ...headers, [header]: joined(timeText, digestOf(key(secret), timeText, headers, body)) };
+    },
+  };
 }

@@ -10,7 +10,7 @@ const MAX_UNDOCUMENTED_BYTES = 16 * 1024;
 
 const DOCUMENTED: Fields = {
   ...fieldsOf(eventSchema),
-  data: mergeFields(Object.values(SENDERS).map(({ bookingData }) => fieldsOf(bookingData))),
+  data: mergeFields(Object.values(SENDERS).map(({ bookings }) => (bookings ? fieldsOf(bookings.data) : {}))),
 };
 
 const bytesOf = (value: unknown) => Buffer.byteLength(eventJson(value as WeicheEvent));

@@ -6,6 +6,7 @@ import { type JsonObject, valueAt } from '../../../platform/json.ts';
 import { eventType, instant, payloadOf, senderId, unreadable } from '../envelope.ts';
 import type { ParsedBody, Sender } from '../sender.ts';
 import { sampleId } from '../sender.ts';
+import { timestampedHmac } from '../signature.ts';
 import { withoutPersonalData } from './personal-data.ts';
 
 const bookingData = z.object({
@@ -75,7 +76,7 @@ function sample(type: string, now: Date): JsonObject {
 
 export const bookbase: Sender = {
   title: 'BookBase',
-  signatureHeader: 'BookBase-Signature',
+  signature: timestampedHmac('BookBase-Signature'),
   eventTypes: [
     'booking.created',
     'booking.confirmed',
@@ -85,11 +86,19 @@ export const bookbase: Sender = {
     'booking.noshow',
   ],
   pingType: PING,
-  bookingData,
   read,
   withoutPersonalData,
-  personalField: 'customer',
-  asCanceled: (data) => ({ booking: { ...(valueAt(data, 'booking') as JsonObject), status: 'cancelled' } }),
-  serviceDate,
+  bookings: {
+    data: bookingData,
+    personalField: 'customer',
+    asCanceled: (data) => ({ booking: { ...(valueAt(data, 'booking') as JsonObject), status: 'cancelled' } }),
+    serviceDate,
+  },
   sample,
+  setup: {
+    place: 'In BookBase, open Integrationen → Webhooks and add an endpoint.',
+    events: () => 'all six booking events',
+    secret: 'BookBase now shows the Signatur-Secret.',
+    proof: 'Press „Testen“ there: the answer should be 200.',
+  },
 };

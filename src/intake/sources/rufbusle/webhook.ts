@@ -6,6 +6,7 @@ import { canonicalJson, type JsonObject, valueAt } from '../../../platform/json.
 import { eventType, instant, payloadOf, senderId, unreadable } from '../envelope.ts';
 import type { ParsedBody, Sender } from '../sender.ts';
 import { sampleId } from '../sender.ts';
+import { timestampedHmac } from '../signature.ts';
 
 export const rufbusleBooking = z.object({
   id: z.string(),
@@ -65,13 +66,23 @@ function sample(type: string, now: Date): JsonObject {
   return { type, occurredAt, data };
 }
 
+const eventTypes = ['booking.created', 'booking.canceled', 'booking.completed', 'booking.noshow', 'feed.updated'];
+
 export const rufbusle: Sender = {
   title: 'RufBusle',
-  signatureHeader: 'X-Rufbusle-Signature',
-  eventTypes: ['booking.created', 'booking.canceled', 'booking.completed', 'booking.noshow', 'feed.updated'],
-  bookingData: rufbusleBooking,
+  signature: timestampedHmac('X-Rufbusle-Signature'),
+  eventTypes,
   read,
-  asCanceled: (data) => ({ ...(data as JsonObject), canceled: true }),
-  serviceDate: (data) => rufbusleBooking.shape.rideDate.safeParse(valueAt(data, 'rideDate')).data,
+  bookings: {
+    data: rufbusleBooking,
+    asCanceled: (data) => ({ ...(data as JsonObject), canceled: true }),
+    serviceDate: (data) => rufbusleBooking.shape.rideDate.safeParse(valueAt(data, 'rideDate')).data,
+  },
   sample,
+  setup: {
+    place: 'In the Stadt-Admin, open „Schnittstellen“ and add an endpoint.',
+    events: ({ feed }) => eventTypes.filter((type) => feed || type !== 'feed.updated').join(', '),
+    secret: 'RufBusle now shows the secret (whsec_…), this one time only.',
+    proof: 'Book a ride and look for it with `weiche events`. „Schnittstellen“ shows the last error, if any.',
+  },
 };
