@@ -1,3 +1,4 @@
+import type { Confirmation } from './confirmation.ts';
 import type { BookingState, Ride } from './event.ts';
 import type { AlarmKind } from './event-types.ts';
 
@@ -123,12 +124,19 @@ export interface RidesListedData {
 export interface AlarmRide {
   id: string;
   /** `fallback`: it is with the operator without a condition, because another's could not be evaluated. */
-  cause: 'no-operator' | 'fallback' | 'not-in-api' | 'not-in-timetable';
+  cause:
+    | 'no-operator'
+    | 'fallback'
+    | 'not-in-api'
+    | 'not-in-timetable'
+    | 'declined'
+    | `unconfirmed-${Confirmation['of']}`;
   /** The service day. */
   date?: string;
   /** When the passenger is picked up, or the appointment begins. */
   start?: string;
   line?: string;
+  /** Who has the booking; for `booking_unconfirmed`, who has declined or not answered. */
   operator?: string;
 }
 
@@ -150,7 +158,7 @@ export interface AlarmData {
   reason?: string;
   /** The first few events or bookings concerned. */
   ids?: string[];
-  /** For `booking_unassigned` and `booking_in_doubt`: the bookings in `ids`. */
+  /** For `booking_unassigned`, `booking_in_doubt` and `booking_unconfirmed`: the bookings in `ids`. */
   rides?: AlarmRide[];
   /** For `webhooks_missing`: the sender's own list, in English. */
   likelyCauses?: string[];

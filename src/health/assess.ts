@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { AlarmData } from '../events/gateway-data.ts';
 import { liveNodes } from '../store/monitoring/nodes.ts';
 import type { Alarms } from './alarms/alarms.ts';
+import { confirmationProblems } from './problems/confirmations.ts';
 import type { HealthDependencies } from './problems/dependencies.ts';
 import { daysWithoutTrips, feedProblems } from './problems/feeds.ts';
 import { overdueJobs } from './problems/jobs.ts';
@@ -45,6 +46,7 @@ export async function assessHealth(
     liveNodes(store).then((nodes) => [...nodeProblems(nodes, settings.rulesVersion)]),
     storeLoss(store),
     sourceProblems(dependencies),
+    confirmationProblems(dependencies, now),
     sinkProblems(dependencies),
     recipientProblems(dependencies),
     feedProblems(dependencies, now),

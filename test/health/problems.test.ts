@@ -212,7 +212,7 @@ test('missing, unreadable and reopened bookings are neither "No difference" nor 
   expect((await weiche.cli('reconcile')).stdout).toContain('compared; 3 left undecided');
   expect(await problemsOf(weiche)).toMatchObject([
     { code: 'bookings_unreadable', ids: [odd] },
-    { code: 'bookings_unconfirmed', ids: [reopened] },
+    { code: 'bookings_maybe_reopened', ids: [reopened] },
     { code: 'booking_in_doubt', ids: [missing] },
   ]);
   const page = await germanDashboard(weiche);

@@ -103,6 +103,19 @@ export const GERMAN_ALARMS: AlarmWordings = {
     afterwards: 'Jede dieser Buchungen wurde geklärt, ist wieder da oder beendet, oder ihre Zeit ist verstrichen.',
     counts: 'Buchungen',
   },
+  booking_unconfirmed: {
+    title: 'Vom Betreiber nicht bestätigt',
+    meaning:
+      'Ein Betreiber hat eine Fahrt abgelehnt, oder er hat eine Buchung, Änderung oder Stornierung nicht rechtzeitig bestätigt. Womöglich wird ein Fahrgast nicht abgeholt, oder ein Wagen fährt umsonst. Weiche gibt keine Fahrt von selbst weiter.',
+    advice: [
+      'Beim Betreiber nachfragen.',
+      'Fährt er nicht, die Fahrt mit `weiche assign ID BETREIBER` einem anderen geben.',
+      'Bestätigt er am Telefon, das im Dashboard oder mit `weiche confirm ID` eintragen.',
+    ],
+    cleared: 'Keine Bestätigung mehr überfällig',
+    afterwards: 'Jede dieser Buchungen wurde bestätigt, weitergegeben oder beendet, oder ihre Zeit ist verstrichen.',
+    counts: 'Fehlende Bestätigungen',
+  },
   signatures_failing: {
     title: 'Webhooks werden abgewiesen',
     meaning:

@@ -100,6 +100,19 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     afterwards: 'Each of these bookings was settled, is back or has ended, or its time has passed.',
     counts: 'Bookings',
   },
+  booking_unconfirmed: {
+    title: 'Not confirmed by the operator',
+    meaning:
+      'An operator has declined a ride, or has not confirmed a booking, a change or a cancellation in time. A passenger may not be picked up, or a vehicle may set out for nothing. Weiche moves no ride by itself.',
+    advice: [
+      'Ask the operator.',
+      'If it will not drive, give the ride to another with `weiche assign ID OPERATOR`.',
+      'If it confirms by phone, enter that in the dashboard or with `weiche confirm ID`.',
+    ],
+    cleared: 'No confirmation is overdue',
+    afterwards: 'Each of these bookings was confirmed, was handed over or has ended, or its time has passed.',
+    counts: 'Confirmations missing',
+  },
   signatures_failing: {
     title: 'Webhooks are being refused',
     meaning:

@@ -25,12 +25,22 @@ const RIDE_CAUSES: Translated<Record<AlarmRide['cause'], string>> = {
     fallback: 'nur vorläufig zugeteilt',
     'not-in-api': 'fehlt in der API',
     'not-in-timetable': 'Fahrt fehlt im Fahrplan',
+    declined: 'vom Betreiber abgelehnt',
+    'unconfirmed-booking': 'Buchung nicht bestätigt',
+    'unconfirmed-change': 'Änderung nicht bestätigt',
+    'unconfirmed-cancellation': 'Stornierung nicht bestätigt',
+    'unconfirmed-withdrawal': 'Rücknahme nicht bestätigt',
   },
   en: {
     'no-operator': 'no operator',
     fallback: 'assigned only for now',
     'not-in-api': 'missing from the API',
     'not-in-timetable': 'trip missing from the timetable',
+    declined: 'declined by the operator',
+    'unconfirmed-booking': 'booking not confirmed',
+    'unconfirmed-change': 'change not confirmed',
+    'unconfirmed-cancellation': 'cancellation not confirmed',
+    'unconfirmed-withdrawal': 'withdrawal not confirmed',
   },
 };
 

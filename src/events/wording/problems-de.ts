@@ -50,7 +50,7 @@ export const GERMAN_PROBLEMS: ProblemWordings = {
     ],
     counts: 'Buchungen',
   },
-  bookings_unconfirmed: {
+  bookings_maybe_reopened: {
     title: 'Beendete Buchungen haben bei RufBusle einen anderen Stand',
     meaning: 'Womöglich wurden sie wieder geöffnet. Weiche meldet das, sobald ein späterer Abgleich dasselbe sieht.',
     advice: ['Steht eine Fahrt bald an, sie in RufBusle nachsehen und den Betreiber verständigen.'],

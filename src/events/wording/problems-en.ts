@@ -44,7 +44,7 @@ export const ENGLISH_PROBLEMS: ProblemWordings = {
     ],
     counts: 'Bookings',
   },
-  bookings_unconfirmed: {
+  bookings_maybe_reopened: {
     title: 'Closed bookings have another state in RufBusle',
     meaning: 'They may have been reopened. Weiche passes that on once a later reconciliation has seen the same.',
     advice: ['If a ride is soon, look it up in RufBusle and tell the operator.'],

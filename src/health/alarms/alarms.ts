@@ -8,7 +8,7 @@ import { logFailure } from '../../store/redis/failures.ts';
 import type { RedisAccess } from '../../store/redis/open-redis.ts';
 import type { HealthDependencies } from '../problems/dependencies.ts';
 import { type AlarmCheck, type AlarmContext, stateNameOf } from './check.ts';
-import { bookingChecks } from './checks/bookings.ts';
+import { bookingChecks, confirmationChecks } from './checks/bookings.ts';
 import { counterChecks } from './checks/counted.ts';
 import { memoryCheck } from './checks/memory.ts';
 import { problemChecks } from './checks/problems.ts';
@@ -111,10 +111,11 @@ export class Alarms {
 
   async #enabledChecks(context: AlarmContext): Promise<AlarmCheck[]> {
     const { settings, rules, redis, feeds, reconciler } = this.dependencies;
-    const [ofSinks, ofSources, ofBookings, ofProblems, memory] = await Promise.all([
+    const [ofSinks, ofSources, ofBookings, ofConfirmations, ofProblems, memory] = await Promise.all([
       checksOfSinks(context, Object.keys(settings.sinks), feeds),
       checksOfSources(context, settings.sources, reconciler),
       bookingChecks(context, Object.keys(settings.sources)),
+      confirmationChecks(context, this.dependencies),
       problemChecks(context, this.dependencies),
       redis.memory(),
     ]);
@@ -124,6 +125,7 @@ export class Alarms {
       ...ofSinks,
       ...ofSources,
       ...ofBookings,
+      ...ofConfirmations,
       ...ofProblems,
       ...counterChecks(context, Object.keys(settings.sources), routes),
       ...this.#silences.map((silence) => silence.check(context)),

@@ -31,6 +31,8 @@ export interface Fault extends Details {
   raiseAfterMs?: number;
   /** The bookings that it consists of. While the alarm is open, a further one has it sent again. */
   members?: string[];
+  /** A further member cannot wait for `updateAfter`, and is reported at once. */
+  isUrgent?: boolean;
   /**
    * Reads the details that are too costly for every round, just before raising. Undefined means: raise no alarm.
    * `first` are the members that the details should begin with.

@@ -17,7 +17,7 @@ interface Timing {
 const instant = (time: number) => new Date(time).toISOString();
 
 async function raiseIfLasting(state: AlarmState, key: AlarmKey, fault: Fault, now: number): Promise<AlarmState> {
-  const { since, raiseAfterMs = 1, investigate, members, ...details } = fault;
+  const { since, raiseAfterMs = 1, investigate, members, isUrgent, ...details } = fault;
   // A time in the future was stored while the clock was wrong, and must not delay the alarm.
   const suspectedAt = Math.min(state.suspectedAt ?? now, now);
   const found = now - suspectedAt >= raiseAfterMs && (investigate ? await investigate() : {});
@@ -36,7 +36,7 @@ async function raiseIfLasting(state: AlarmState, key: AlarmKey, fault: Fault, no
 async function followMembers(incident: Incident, fault: Fault = {}, { now, updateAfter }: Timing): Promise<Incident> {
   const { alarm, reported: before } = incident;
   if (!before) return incident;
-  const { members = [], count = 0, investigate } = fault;
+  const { members = [], count = 0, investigate, isUrgent } = fault;
   // A booking that has left is forgotten, so that it is reported again if it comes back.
   const reported = {
     at: Math.min(before.at, now),
@@ -44,7 +44,8 @@ async function followMembers(incident: Incident, fault: Fault = {}, { now, updat
     members: before.members.filter((id) => members.includes(id)),
   };
   const further = members.filter((id) => !reported.members.includes(id));
-  const isUpdateDue = (further.length > 0 || count > reported.count) && now - reported.at >= updateAfter;
+  const isUpdateDue =
+    (further.length > 0 || count > reported.count) && (isUrgent ? now > reported.at : now - reported.at >= updateAfter);
   const isOutdated = count > 0 && (count !== alarm.count || alarm.ids?.some((id) => !members.includes(id)));
   if (!isUpdateDue && !isOutdated) return { ...incident, reported };
   const present = { ...alarm, count, ...(await investigate?.(further)) };

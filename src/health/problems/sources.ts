@@ -25,7 +25,7 @@ function* leftUndecided(name: string, { runs, doubts }: SourceState): Generator<
     break;
   }
   const ids = doubts.slice(0, MAX_BOOKINGS_NAMED).map(([id]) => id);
-  if (ids.length > 0) yield { code: 'bookings_unconfirmed', name, count: doubts.length, ids };
+  if (ids.length > 0) yield { code: 'bookings_maybe_reopened', name, count: doubts.length, ids };
 }
 
 async function reconciliationProblems({ store, reconciler }: HealthDependencies, name: string): Promise<Problem[]> {

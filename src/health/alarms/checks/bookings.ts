@@ -3,6 +3,9 @@ import type { AlarmRide } from '../../../events/gateway-data.ts';
 import { startOf } from '../../../events/ride.ts';
 import { valueAt } from '../../../platform/json.ts';
 import { readAttention } from '../../../store/bookings/attention.ts';
+import type { Deadline } from '../../../store/bookings/deadlines.ts';
+import { earliestOf, missingConfirmations } from '../../problems/confirmations.ts';
+import type { HealthDependencies } from '../../problems/dependencies.ts';
 import type { AlarmCheck, AlarmContext } from '../check.ts';
 
 /** An alarm watches only the soonest bookings. The others count as new once they are among these. */
@@ -21,16 +24,20 @@ function causeOf(list: List, { operator, doubts }: KnownBooking['booking']): Ala
   return doubts?.api === 'open' ? 'not-in-api' : 'not-in-timetable';
 }
 
-function rideOf(list: List, { id, booking, event }: KnownBooking): AlarmRide {
+function rideOf(
+  { id, booking, event }: KnownBooking,
+  cause: AlarmRide['cause'],
+  operator = booking.operator,
+): AlarmRide {
   const start = event && startOf(event);
   const rideDate = valueAt(event?.data, 'rideDate');
   return {
     id,
-    cause: causeOf(list, booking),
+    cause,
     date: typeof rideDate === 'string' ? rideDate : undefined,
     start: start === undefined ? undefined : new Date(start).toISOString(),
     line: event?.ride?.line,
-    operator: booking.operator,
+    operator,
   };
 }
 
@@ -41,10 +48,38 @@ export function bookingChecks({ store }: AlarmContext, sources: string[]): Promi
       const { count, ids: members } = await readAttention(store, list, source, MAX_WATCHED);
       const investigate = async (first: string[] = []) => {
         const ids = [...new Set([...first, ...members])].slice(0, MAX_RIDES_NAMED);
-        return { ids, rides: (await readKnown(store, source, ids)).map((known) => rideOf(list, known)) };
+        return {
+          ids,
+          rides: (await readKnown(store, source, ids)).map((known) => rideOf(known, causeOf(list, known.booking))),
+        };
       };
       return { key: { alarm, source }, evaluate: () => (count > 0 ? { fault: { count, members, investigate } } : {}) };
     }),
   );
   return Promise.all(checks);
+}
+
+/** Each state of a booking is reported once when it becomes overdue, and once when it is declined. */
+const memberOf = ({ subject, sequence, isDeclined }: Deadline) => `${subject} ${sequence} ${isDeclined}`;
+
+export async function confirmationChecks(
+  { store, now }: AlarmContext,
+  dependencies: HealthDependencies,
+): Promise<AlarmCheck[]> {
+  return (await missingConfirmations(dependencies, now)).map(({ source, missing }) => {
+    const investigate = async (first: string[] = []) => {
+      const isFirst = new Set(first);
+      const further = missing.filter((each) => isFirst.has(memberOf(each)));
+      const named = [...new Set([...further, ...missing])].slice(0, MAX_RIDES_NAMED);
+      const ids = [...new Set(named.map(({ subject }) => subject))];
+      const known = await readKnown(store, source, ids);
+      const rides = named.map(({ subject, operator, of, isDeclined }) =>
+        rideOf(known[ids.indexOf(subject)] as KnownBooking, isDeclined ? 'declined' : `unconfirmed-${of}`, operator),
+      );
+      return { ids, rides };
+    };
+    const members = missing.map(memberOf);
+    const fault = { since: earliestOf(missing), count: missing.length, members, isUrgent: true, investigate };
+    return { key: { alarm: 'booking_unconfirmed', source }, evaluate: () => ({ fault }) };
+  });
 }

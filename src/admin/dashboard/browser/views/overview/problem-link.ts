@@ -6,7 +6,7 @@ export type Problem = Overview['problems'][number];
 /** The view in which a problem can be looked into. */
 export function problemLink({ code, name, ids }: Problem): string {
   if (code === 'bookings_misplaced') return href('reroute');
-  if (ids?.[0] && (code === 'booking_unassigned' || code === 'booking_in_doubt'))
+  if (ids?.[0] && ['booking_unassigned', 'booking_in_doubt', 'booking_unconfirmed'].includes(code))
     return href('trace', { id: ids[0], source: name });
   if (code === 'dead_letters') return href('dead-letters', { sink: name });
   if (code.startsWith('sink_') || code === 'backlog_old' || code === 'recipient_refused')
@@ -22,7 +22,7 @@ export function problemLink({ code, name, ids }: Problem): string {
     reconciliation_failing: href('reconciliation'),
     webhooks_missing: href('reconciliation'),
     bookings_unreadable: href('reconciliation'),
-    bookings_unconfirmed: href('reconciliation'),
+    bookings_maybe_reopened: href('reconciliation'),
     api_retrying: href('reconciliation'),
     api_deprecated: href('reconciliation'),
   };
