@@ -1,3 +1,4 @@
+import { Boards } from '../bookings/boards/boards.ts';
 import { configuredCircumstances } from '../bookings/circumstances.ts';
 import { Reconciler } from '../bookings/reconcile/reconciler.ts';
 import { Rerouter } from '../bookings/rerouter.ts';
@@ -35,6 +36,7 @@ export interface Services extends Core {
   feeds: Feeds;
   reconciler: Reconciler;
   rerouter: Rerouter;
+  boards: Boards;
   alarms: Alarms;
   background: BackgroundService[];
 }
@@ -70,6 +72,7 @@ export function createServices(core: Core, settings: Config): Services {
     feeds,
     reconciler,
     rerouter,
+    boards: new Boards({ settings, rules, store, log }),
     alarms,
     background,
   };

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Throttle } from '../../src/admin/http/access.ts';
 import { OPERATIONS } from '../../src/admin/operations/all.ts';
+import { Throttle } from '../../src/platform/throttle.ts';
 import { adminClient, VIEWER_TOKEN } from '../support/admin-client.ts';
 import { startRedis } from '../support/redis-server.ts';
 import { ADMIN_TOKEN, startWeiche, type Weiche } from '../support/weiche.ts';

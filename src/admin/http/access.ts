@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import type { Context } from 'koa';
 import type { Config } from '../../gateway/config/schema.ts';
 import { Digest, type Logger } from '../../platform/log.ts';
+import { Throttle, UNGUESSABLE_LENGTH } from '../../platform/throttle.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { isSameToken } from '../../platform/tokens.ts';
 import { closeSession, isSessionOpen, openSession, type Session } from '../../store/sessions.ts';
@@ -9,41 +10,7 @@ import type { Store } from '../../store/store.ts';
 import type { Caller } from '../operation.ts';
 import { tokensOf } from '../tokens.ts';
 
-const PERIOD_MS = MINUTE_MS;
-const MAX_FAILURES = 10;
-const MAX_ADDRESSES = 100;
-
-/** Counts wrong tokens by address, for a minute at a time. Beyond `MAX_ADDRESSES`, new addresses share one count. */
-export class Throttle {
-  readonly #failures = new Map<string, number>();
-  #endsAt = 0;
-
-  /** Zero if the address may try now. */
-  secondsToWait(address: string): number {
-    const isBlocked = (this.#failures.get(this.#keyOf(address)) ?? 0) >= MAX_FAILURES;
-    return isBlocked ? Math.max(0, Math.ceil((this.#endsAt - Date.now()) / 1000)) : 0;
-  }
-
-  noteFailure(address: string): void {
-    if (Date.now() >= this.#endsAt) {
-      this.#failures.clear();
-      this.#endsAt = Date.now() + PERIOD_MS;
-    }
-    const key = this.#keyOf(address);
-    this.#failures.set(key, (this.#failures.get(key) ?? 0) + 1);
-  }
-
-  #keyOf(address: string): string {
-    return this.#failures.has(address) || this.#failures.size < MAX_ADDRESSES ? address : 'others';
-  }
-}
-
 const SESSION_SECONDS = 12 * 3600;
-/**
- * A correct token of this length passes even while its address is blocked. It cannot be guessed at any rate, and
- * otherwise someone guessing from behind the same proxy could lock the administrator out.
- */
-const UNGUESSABLE_LENGTH = 32;
 
 type Role = Caller['role'];
 

@@ -28,6 +28,8 @@ button {
 button.secondary { background: none; color: var(--accent); }
 .muted { color: var(--muted); font-size: 0.875rem; }
 .notice { margin: 0.75rem 0; padding: 0.6rem 0.75rem; border: 2px solid var(--caution); border-radius: 0.5rem; background: var(--caution-wash); }
+.notice.pinned { position: sticky; top: 0.5rem; }
+footer { margin-top: 1.5rem; }
 .card { margin-top: 0.6rem; border: 1px solid var(--line); border-radius: 0.5rem; background: var(--surface); overflow: hidden; }
 .badge { display: inline-block; margin-top: 0.2rem; padding: 0 0.45rem; border: 2px solid; border-radius: 0.3rem; font-size: 0.875rem; font-weight: 700; }
 .badge.wheelchair { border-color: var(--accent); background: var(--accent); color: var(--surface); }

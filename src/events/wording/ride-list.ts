@@ -38,7 +38,10 @@ export function listedRow(trip: ListedTrip, booking: ListedBooking) {
 }
 
 /** What sets a booking apart from an ordinary open one, in a word. */
-export function listedStatus({ state, inDoubt }: ListedBooking, language: Language): string | undefined {
+export function listedStatus(
+  { state, inDoubt }: Pick<ListedBooking, 'state' | 'inDoubt'>,
+  language: Language,
+): string | undefined {
   return state ? stateName(state, language) : inDoubt && { de: 'Fraglich', en: 'In doubt' }[language];
 }
 

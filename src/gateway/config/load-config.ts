@@ -6,6 +6,7 @@ import type { JsonObject } from '../../platform/json.ts';
 import { canonicalJson } from '../../platform/json.ts';
 import { DAY_MS } from '../../platform/time-units.ts';
 import { compileOperator, compileRoute } from '../../routing/compile-route.ts';
+import { checkBoards } from './check-boards.ts';
 import { checkReferences } from './check-references.ts';
 import { checkSplits } from './check-splits.ts';
 import { ConfigError, fileError, inFileOrder } from './diagnostic.ts';
@@ -82,6 +83,7 @@ export async function loadConfig(given: string | undefined): Promise<Config> {
     routes,
     report,
   );
+  if (settings) checkBoards(settings, { operators, routes }, vocabulary.kinds, report);
   if (settings) reportWarnings(settings, partial, { operators, routes }, vocabulary.kinds, report);
 
   const diagnostics = inFileOrder([...yaml.diagnostics, ...applySubstitutions(issues, substitutions).map(yaml.locate)]);

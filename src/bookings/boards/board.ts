@@ -1,0 +1,103 @@
+import { hash } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { BoardSettings } from '../../delivery/sinks/board.ts';
+import { isSameToken } from '../../platform/tokens.ts';
+import { csvPieces } from './csv.ts';
+import { BoardEntries, DAYS_BACK, type EntryDependencies } from './entries.ts';
+import { listPieces } from './page.ts';
+import type { BoardView } from './words.ts';
+
+export type Format = 'html' | 'ics' | 'csv';
+
+export interface Rendered {
+  /** For `html`, only the list of bookings. */
+  text: string;
+  etag: string;
+}
+
+export interface BoardDependencies extends EntryDependencies {
+  settings: { instance: string; sources: Readonly<Record<string, { type: string }>>; personalDataRetention: number };
+}
+
+const MAX_BUSY_MS = 2;
+
+/** It pauses often, so that webhooks are answered meanwhile. */
+async function joinPieces(pieces: Iterable<string>): Promise<string> {
+  let [text, since] = ['', performance.now()];
+  for (const piece of pieces) {
+    text += piece;
+    if (performance.now() - since < MAX_BUSY_MS) continue;
+    await nextTurn();
+    since = performance.now();
+  }
+  return text;
+}
+
+/** One `board` sink: its tokens, and its bookings in each format. */
+export class Board {
+  readonly title: string;
+  readonly #entries: BoardEntries;
+  #running: Promise<unknown> = Promise.resolve();
+  readonly #waiting = new Map<Format, Promise<Rendered>>();
+
+  constructor(
+    readonly name: string,
+    readonly settings: BoardSettings,
+    private readonly deps: BoardDependencies,
+  ) {
+    this.title = settings.title ?? name;
+    this.#entries = new BoardEntries(name, deps);
+  }
+
+  /** Which of its tokens this is, if any. A `readToken` must never confirm or decline. */
+  accessOf(presented: string): 'token' | 'readToken' | undefined {
+    return (['readToken', 'token'] as const).find((kind) =>
+      this.settings[kind].some((token) => isSameToken(token, presented)),
+    );
+  }
+
+  /**
+   * A board is rendered once at a time, however many ask. Those who ask meanwhile share the next run, not the present
+   * one, so nobody sees a state from before their request.
+   */
+  render(format: Format): Promise<Rendered> {
+    let next = this.#waiting.get(format);
+    if (!next) {
+      next = this.#running.then(async () => {
+        this.#waiting.delete(format);
+        const text = await joinPieces(await this.#pieces(format));
+        return { text, etag: `W/"${hash('sha1', this.title + text, 'base64url')}"` };
+      });
+      this.#waiting.set(format, next);
+      this.#running = next.then(
+        () => {},
+        () => {},
+      );
+    }
+    return next;
+  }
+
+  async #pieces(format: Format): Promise<Iterable<string>> {
+    const { rules, settings } = this.deps;
+    const { language, personalData } = this.settings;
+    // Yesterday's last trips may still be running.
+    const entries = await this.#entries.read(format === 'html' ? 1 : DAYS_BACK);
+    const isRouted = (source: string) => rules.of(source).takers.some(({ to }) => to.includes(this.name));
+    const sources = new Set([
+      ...Object.keys(settings.sources).filter(isRouted),
+      ...entries.map(({ source }) => source),
+    ]);
+    const operators = new Set(entries.flatMap(({ event }) => event.operator ?? []));
+    const names = { namesSource: sources.size > 1, namesOperator: operators.size > 1 };
+    const view: BoardView = { title: this.title, language, entries, ...names };
+    if (format === 'html') return listPieces(view);
+    if (format === 'ics')
+      return (await import('./calendar.ts')).calendarPieces(view, `${settings.instance}/${this.name}`);
+    const has = (type: string) => [...sources].some((source) => settings.sources[source]?.type === type);
+    return csvPieces(view, {
+      rides: has('rufbusle'),
+      appointments: has('bookbase'),
+      customers: personalData === 'include',
+    });
+  }
+}
