@@ -1,9 +1,47 @@
-// A technical reason is logged, stored and sent in English, as it has been since the first release. This file reads
-// such a text as a code with parameters, and words that in either language. A text that it does not know stays as it is.
-
+import { CONNECTION_REASONS } from '../../platform/outbound/reason-texts.ts';
+import { type Reason, reasonMaker, wordReason } from '../../platform/reason.ts';
 import type { Language } from './language.ts';
 import { REASONS } from './reason-texts.ts';
+import { API_REASONS } from './reasons/api.ts';
+import { TABLE_REASONS } from './reasons/feed-tables.ts';
+import { FEED_REASONS } from './reasons/feeds.ts';
+import { HEALTH_REASONS } from './reasons/health.ts';
+import { INTAKE_REASONS } from './reasons/intake.ts';
+import { SINK_REASONS } from './reasons/sinks.ts';
 import { dayText } from './times.ts';
+
+const TEXTS = {
+  ...CONNECTION_REASONS,
+  ...INTAKE_REASONS,
+  ...API_REASONS,
+  ...SINK_REASONS,
+  ...FEED_REASONS,
+  ...TABLE_REASONS,
+  ...HEALTH_REASONS,
+};
+
+export type ReasonCode = keyof typeof TEXTS;
+
+export const coded = reasonMaker<typeof TEXTS>();
+
+export function reasonText(reason: Reason, language: Language): string {
+  if (typeof reason === 'string') return sentenceText(reason, language);
+  return wordReason(reason, TEXTS, language === 'de' ? { index: 1, day: (date) => dayText(date, 'de') } : { index: 0 });
+}
+
+/** For logs, commands, and the English fields of events and API answers. */
+export function inEnglish(reason: Reason): string;
+export function inEnglish(reason: Reason | undefined): string | undefined;
+export function inEnglish(reason: Reason | undefined): string | undefined {
+  return reason === undefined ? undefined : reasonText(reason, 'en');
+}
+
+/** A reason as events and API answers give it: in English, and with its code for those who word it themselves. */
+export function reasonFields(reason: Reason): { reason: string; codedReason: Reason };
+export function reasonFields(reason: Reason | undefined): { reason?: string; codedReason?: Reason };
+export function reasonFields(reason: Reason | undefined) {
+  return reason === undefined ? {} : { reason: inEnglish(reason), codedReason: reason };
+}
 
 export interface Cause {
   code: keyof typeof REASONS;
@@ -36,13 +74,13 @@ export function reasonFor(code: Cause['code'], params: Cause['params'] = {}): st
 }
 
 /** A parameter named `reason` is a reason itself, and one named `date` a day. */
-export function reasonText(reason: string, language: Language): string {
+function sentenceText(reason: string, language: Language): string {
   const cause = language === 'de' ? causeOf(reason) : undefined;
   if (!cause) return reason;
   const german = REASONS[cause.code][1] + (cause.params.codes ? ' ({codes})' : '');
   return german.replace(PARAMETER, (_, name) => {
     const value = cause.params[name] ?? '';
     if (name === 'date') return dayText(value, language) ?? value;
-    return name === 'reason' ? reasonText(value, language) : value;
+    return name === 'reason' ? sentenceText(value, language) : value;
   });
 }
