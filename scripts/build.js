@@ -36,6 +36,9 @@ function bundleProgram() {
     format: 'esm',
     platform: 'node',
     target: 'node20',
+    // Node keeps the text in memory, and lets garbage grow in proportion. Names stay, so stack traces can be read.
+    minifyWhitespace: true,
+    lineLimit: 120,
     // Unused parts can be left out only of a library's ES modules.
     mainFields: ['module', 'main'],
     // For the libraries that are CommonJS.

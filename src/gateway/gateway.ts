@@ -146,7 +146,7 @@ export class Gateway {
       'admin.listen',
       await this.options.adminApp(() => this.#services),
     );
-    this.#public = await Listener.open(this.config, 'listen', app.callback());
+    this.#public = await Listener.open(this.config, 'listen', app);
   }
 
   #switchTo(services: Services): void {

@@ -28,18 +28,18 @@ const MAX_PIPELINED = 16;
  * hold its file or its data meanwhile, so a request is started only when the answer before it has been sent.
  */
 function oneAtATime(handle: RequestListener): RequestListener {
-  const queues = new WeakMap<Socket, (() => void)[]>();
+  const waiting = new WeakMap<Socket, number>();
+  const count = (socket: Socket, change: number) => waiting.set(socket, (waiting.get(socket) ?? 0) + change);
   return (request, response) => {
+    // A response gets the socket when it is its turn.
+    if (response.socket) return handle(request, response);
     const { socket } = request;
-    const queue = queues.get(socket) ?? [];
-    queues.set(socket, queue);
-    if (queue.length > MAX_PIPELINED) socket.destroy();
-    if (socket.destroyed) return;
-    response.on('finish', () => {
-      queue.shift();
-      if (socket.writable) queue[0]?.();
+    count(socket, 1);
+    if ((waiting.get(socket) as number) > MAX_PIPELINED) socket.destroy();
+    response.once('socket', () => {
+      count(socket, -1);
+      if (socket.writable) process.nextTick(handle, request, response);
     });
-    if (queue.push(() => handle(request, response)) === 1) handle(request, response);
   };
 }
 

@@ -1,3 +1,4 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import Router from '@koa/router';
 import Koa from 'koa';
 import type { Logger } from '../platform/log.ts';
@@ -16,20 +17,35 @@ export interface PublicHandlers {
   whyNotReady(): Promise<string | undefined>;
 }
 
-export function publicApp(handlers: PublicHandlers, log: Logger): Koa {
+/** A webhook's address as senders write it. The router also takes a query, escapes and a slash at the end. */
+const PLAIN_HOOK = /^\/hooks\/([\w-]+)$/;
+
+function writeJson(response: ServerResponse, status: number, value: object): void {
+  const body = JSON.stringify(value);
+  const headers = ['Content-Type', 'application/json', 'Content-Length', String(Buffer.byteLength(body))];
+  if (status === 503) headers.push('Retry-After', RETRY_AFTER_SECONDS);
+  response.writeHead(status, headers).end(body);
+}
+
+export function publicApp(handlers: PublicHandlers, log: Logger): RequestListener {
+  async function answerWebhook(source: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const start = performance.now();
+    try {
+      const answer = await handlers.webhooks()?.receive(source, request);
+      if (!answer) return writeJson(response, 404, { error: 'this node takes no webhooks' });
+      noteAnswer(answer.status, performance.now() - start);
+      writeJson(response, answer.status, 'result' in answer ? { result: answer.result } : { error: answer.detail });
+    } catch (error) {
+      log.error({ err: error }, 'a request failed');
+      writeJson(response, 500, { error: 'the request failed' });
+    }
+  }
+
   const router = new Router();
 
-  router.post('/hooks/:source', async (context) => {
-    const start = performance.now();
-    const answer = await handlers.webhooks()?.receive(context.params.source ?? '', context.req);
-    if (!answer) return;
-    noteAnswer(answer.status, performance.now() - start);
-    const body = JSON.stringify('result' in answer ? { result: answer.result } : { error: answer.detail });
-    const headers = ['Content-Type', 'application/json', 'Content-Length', String(Buffer.byteLength(body))];
-    if (answer.status === 503) headers.push('Retry-After', RETRY_AFTER_SECONDS);
-    // Koa's own way of answering would cost a tenth of the whole request.
+  router.post('/hooks/:source', (context) => {
     context.respond = false;
-    context.res.writeHead(answer.status, headers).end(body);
+    return answerWebhook(context.params.source ?? '', context.req, context.res);
   });
 
   router.get('/feeds/:file', (context) => handlers.serveFeed(context, context.params.file ?? ''));
@@ -50,5 +66,10 @@ export function publicApp(handlers: PublicHandlers, log: Logger): Koa {
     log[error.headerSent || error.expose ? 'debug' : 'error']({ err: error }, 'a request failed');
   });
   app.use(router.routes()).use(router.allowedMethods());
-  return app;
+  const route = app.callback();
+  // A webhook uses nothing of Koa's context, so the usual one is answered without making one.
+  return (request, response) => {
+    const source = request.method === 'POST' ? PLAIN_HOOK.exec(request.url ?? '')?.[1] : undefined;
+    return source ? answerWebhook(source, request, response) : route(request, response);
+  };
 }

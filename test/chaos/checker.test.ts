@@ -12,7 +12,7 @@ async function rulesBrokenBy(patch: { from: string; to: string }, rounds: string
   for (const name of ['dist', 'package.json']) cpSync(name, join(copy, name), { recursive: true });
   symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
   const chunks = readdirSync(join(copy, 'dist/chunks')).map((name) => join(copy, 'dist/chunks', name));
-  const path = chunks.find((chunk) => readFileSync(chunk, 'utf8').includes(patch.from));
+  const path = chunks.find((chunk) => patch.from.test(readFileSync(chunk, 'utf8')));
   if (!path) throw new Error(`The build no longer holds ${patch.from}`);
   writeFileSync(path, readFileSync(path, 'utf8').replace(patch.from, patch.to));
   const run = { seed: 'broken', rate: 40, events: 200, rounds, bin: join(copy, 'dist/cli/main.js') };
@@ -24,7 +24,7 @@ test.concurrent('a gateway that acknowledges before it writes is caught losing e
   expect,
   onTestFinished,
 }) => {
-  const patch = { from: 'this.#queue.push(pending);', to: "$& resolve('written');" };
+  const patch = { from: /this\.\s*#queue\.\s*push\(\s*pending\s*\);/, to: "$& resolve('written');" };
   expect(await rulesBrokenBy(patch, [['kill-both']], onTestFinished)).toContain('lost');
 });
 
@@ -32,7 +32,10 @@ test.concurrent('a gateway without the order rule is caught ending on stale stat
   expect,
   onTestFinished,
 }) => {
-  const patch = { from: 'if (newer.length > 0) return planOvertaken', to: 'if (false) return planOvertaken' };
+  const patch = {
+    from: /if\(\s*newer\.\s*length>\s*0\)\s*return planOvertaken/,
+    to: 'if (false) return planOvertaken',
+  };
   expect(await rulesBrokenBy(patch, [], onTestFinished)).toContain('stale by last message');
 });
 
