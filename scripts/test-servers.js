@@ -1,8 +1,11 @@
-// Finds and installs the servers that the tests of the postgres, amqp and mqtt sinks start for themselves.
-import { existsSync, readdirSync } from 'node:fs';
+// Finds and installs the servers that the tests of the sinks start for themselves.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { install } from './set-up.js';
-import { fail } from './steps.js';
+import { fail, root, run } from './steps.js';
+
+/** Each program from conda-forge has a folder of its own in here. */
+const CONDA_CACHE = join(root, 'node_modules/.cache/conda-forge');
 
 const SERVERS = [
   { name: 'PostgreSQL', programs: ['initdb', 'postgres'], debian: 'postgresql' },
@@ -22,11 +25,34 @@ export function findProgram(program) {
     '/usr/lib/rabbitmq/bin',
     ...(process.env.PATH ?? '').split(delimiter),
     '/usr/sbin',
+    join(CONDA_CACHE, program, 'bin'),
   ];
   return folders.map((folder) => join(folder, program)).find(existsSync);
 }
 
-export async function setUpTestServers() {
+/** For a program that Debian lacks. Unless it is on PATH, it is installed for this project alone, without `sudo`. */
+function setUpFromCondaForge(program, condaPackage = program) {
+  if (findProgram(program)) return;
+  const micromamba = findProgram('micromamba');
+  if (!micromamba) fail(`The tests need ${program}. Put it on PATH, or micromamba to install it, then try again.`);
+  console.log(`Installing ${program} from conda-forge …`);
+  const folder = join(CONDA_CACHE, program);
+  // An install that was interrupted leaves a folder that micromamba refuses.
+  rmSync(folder, { recursive: true, force: true });
+  run(micromamba, [
+    'create',
+    '--yes',
+    '--quiet',
+    '-p',
+    folder,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    condaPackage,
+  ]);
+}
+
+async function setUpFromDebian() {
   const missing = SERVERS.filter(({ programs }) => !programs.every(findProgram));
   if (missing.length === 0) return;
   const names = missing.map(({ name }) => name).join(', ');
@@ -43,4 +69,9 @@ export async function setUpTestServers() {
     steps.push(`systemctl disable --now ${packages}${erlang}`);
   }
   await install(names, steps.map((step) => sudo + step).join(' && '));
+}
+
+export async function setUpTestServers() {
+  await setUpFromDebian();
+  setUpFromCondaForge('ntfy');
 }

@@ -37,7 +37,10 @@ export function startOf({ ride, data }: RideFacts): number | undefined {
   return instantOf(ride?.pickupFrom ?? ride?.departure ?? valueAt(data, 'booking', 'startAt'));
 }
 
-const serviceDayOf = ({ data }: RideFacts) => dayOfDate(String(valueAt(data, 'rideDate')));
+function serviceDayOf({ data }: RideFacts): number | undefined {
+  const date = valueAt(data, 'rideDate');
+  return typeof date === 'string' ? dayOfDate(date) : undefined;
+}
 
 function endOf(booking: RideFacts): number | undefined {
   const time = instantOf(booking.ride?.pickupUntil) ?? startOf(booking);

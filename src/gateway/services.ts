@@ -1,5 +1,5 @@
 import { Boards } from '../bookings/boards/boards.ts';
-import { configuredCircumstances } from '../bookings/circumstances.ts';
+import { readCircumstances } from '../bookings/circumstances.ts';
 import { Reconciler } from '../bookings/reconcile/reconciler.ts';
 import { Rerouter } from '../bookings/rerouter.ts';
 import type { SinkContext } from '../delivery/sinks/sink.ts';
@@ -58,7 +58,7 @@ export function createServices(core: Core, settings: Config): Services {
   const requestFeedRefresh = (sink: string) => feeds.requestRefresh(sink);
   const sinkContext: Services['sinkContext'] = {
     ...{ baseDir, dataDir, instance, publicUrl: settings.publicUrl, outbound, log, requestFeedRefresh },
-    circumstancesOf: async (_sink, event) => configuredCircumstances(sources, event),
+    circumstancesOf: (sink, event) => readCircumstances({ settings, rules, store, log }, sink, event),
   };
   const background = [rides, feeds, reconciler, rerouter, alarms, heartbeat];
   return {

@@ -15,6 +15,8 @@ const ROWS_PER_STEP = 40;
 export interface Row extends WeicheEvent {
   subject: string;
   inDoubt?: true;
+  /** It is older than a restore or a lost store, and its operators have not been told since who has it. */
+  isRestored?: true;
   /** The sinks that hold it. */
   sinks: string[];
   /** Today's operators that hold it. Empty if only a former operator does; absent if it was given to none. */
@@ -60,7 +62,8 @@ function rowOf(
     ...{ source, origin: 'gateway', occurredAt: receivedAt, receivedAt, data: { id } },
   };
   const inDoubt = (newest.state === 'open' && isInDoubt(booking)) || undefined;
-  return Object.assign({}, known, { subject: id, receivedAt, inDoubt }, holdingOf(booking, known, rules));
+  const isRestored = booking.recovery === 'pending' || undefined;
+  return Object.assign({}, known, { subject: id, receivedAt, inDoubt, isRestored }, holdingOf(booking, known, rules));
 }
 
 export function isHeldBy(row: Row, operator: string): boolean {

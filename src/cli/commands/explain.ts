@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { pino } from 'pino';
+import { configuredCircumstances } from '../../bookings/circumstances.ts';
 import type { WeicheEvent } from '../../events/event.ts';
 import { bookingSummary } from '../../events/wording/booking.ts';
 import { handoverText } from '../../events/wording/handover.ts';
@@ -49,7 +50,8 @@ async function preview(config: Config, outbound: Outbound, name: string, event: 
   const log = pino({ level: 'silent' });
   const sink = await openSink(settings, { ...config, name, outbound, log, requestFeedRefresh: async () => {} });
   try {
-    return { ...head, message: sink.preview(sink.format({ event, key: event.id })) };
+    const circumstances = configuredCircumstances(config.sources, event);
+    return { ...head, message: sink.preview(sink.format({ event, key: event.id, circumstances })) };
   } catch (error) {
     return { ...head, message: `A dead letter, as it cannot be formatted: ${(error as Error).message}` };
   } finally {

@@ -14,8 +14,11 @@ import type { Language } from '../../events/wording/language.ts';
 import { clockText, dayText, instantText, pickupOf } from '../../events/wording/times.ts';
 import { counted, countOf, joined, oneLine } from '../../events/wording/values.ts';
 import { isJsonObject, valueAt } from '../../platform/json.ts';
+import type { Circumstances } from './circumstances.ts';
 import type { Content, Fact, Tone } from './content.ts';
 import { dataFacts } from './content.ts';
+import { leftTripText } from './left-trip.ts';
+import { timingOf } from './timing.ts';
 
 const WORDS = {
   de: {
@@ -29,10 +32,10 @@ const WORDS = {
     newOperator: (name: string) => `Jetzt bei ${name}`,
     noOperator: 'Jetzt ohne Betreiber',
     withdrawn:
-      'Diese Buchung besteht weiter, ist aber nicht mehr Ihnen zugeteilt. Bitte streichen Sie sie aus Ihrer Planung. Ihre anderen Buchungen bleiben davon unberührt.',
-    recovered: 'Vielleicht kennen Sie diese Buchung schon. Bitte nicht doppelt einplanen.',
+      'Diese Buchung besteht weiter, ist aber nicht mehr Ihnen zugeteilt. Bitte streichen Sie sie aus Ihrer Planung.',
+    late: 'Nachträglich gemeldete Buchung',
     reconciled: 'Beim Abgleich mit RufBusle festgestellt.',
-    canceled: 'Diese Buchung entfällt. Andere Buchungen derselben Fahrt bleiben bestehen.',
+    canceled: 'Diese Buchung entfällt.',
     unconfirmed: 'Diese Anfrage ist noch nicht bestätigt.',
     labels: { time: 'Termin', before: 'Bisher', service: 'Leistung', reference: 'Referenz' },
     customer: { name: 'Name', phone: 'Telefon', email: 'E-Mail' },
@@ -47,11 +50,10 @@ const WORDS = {
     timetable: 'The timetable has changed. The booking itself stands.',
     newOperator: (name: string) => `Now with ${name}`,
     noOperator: 'Now without an operator',
-    withdrawn:
-      'This booking still stands, but is no longer assigned to you. Please take it off your schedule. Your other bookings are not affected.',
-    recovered: 'You may know of this booking already. Please do not schedule it twice.',
+    withdrawn: 'This booking still stands, but is no longer assigned to you. Please take it off your schedule.',
+    late: 'Booking reported afterwards',
     reconciled: 'Found by reconciliation with RufBusle.',
-    canceled: 'This booking is off. Other bookings on the same trip stand.',
+    canceled: 'This booking is off.',
     unconfirmed: 'This request has not been confirmed yet.',
     labels: { time: 'Time', before: 'Previously', service: 'Service', reference: 'Reference' },
     customer: { name: 'Name', phone: 'Phone', email: 'Email' },
@@ -79,8 +81,10 @@ function rowLabel(row: string, { ride }: WeicheEvent, language: Language): strin
   return fieldName(row === 'time' ? (ride?.pickupFrom ? 'pickupFrom' : 'departure') : row, language);
 }
 
-/** The booking as it was before a `booking.changed`. Undefined if the event does not have the old values. */
+/** The booking as it was before a change. Undefined if the event does not have the old values. */
 function beforeChange(event: WeicheEvent): WeicheEvent | undefined {
+  const startAt = event.type === 'booking.rescheduled' && previousStart(event);
+  if (startAt) return { ...event, data: { booking: { startAt } } };
   if (!event.previous) return undefined;
   const entries = Object.entries(event.previous);
   const ofRide = entries.flatMap(([field, value]) =>
@@ -146,12 +150,10 @@ function rideFacts(event: WeicheEvent, language: Language): Fact[] {
 function appointmentFacts(event: WeicheEvent, language: Language): Fact[] {
   const { labels, customer } = WORDS[language];
   const own = (...path: string[]) => oneLine(valueAt(event.data, 'booking', ...path));
-  // BookBase's documentation does not say at which level of the payload `previousStartAt` is.
-  const before = own('previousStartAt') ?? valueAt(event.data, 'previousStartAt') ?? valueAt(event, 'previousStartAt');
   const time = joined(' ', dayText(own('startAt'), language), clockText(own('startAt'), own('endAt')));
   return [
     { label: labels.time, value: time, stressed: event.type === 'booking.rescheduled' },
-    { label: labels.before, value: instantText(before, language) },
+    { label: labels.before, value: instantText(previousStart(event), language) },
     { label: labels.service, value: own('service', 'name') ?? own('service') },
     ...Object.entries(customer).map(([field, label]) => ({ label, value: own('customer', field) })),
     operatorFact(event, language),
@@ -166,9 +168,10 @@ function toneOf(event: WeicheEvent): Tone {
   return event.type === 'booking.created' || event.type === 'booking.confirmed' ? 'news' : 'caution';
 }
 
-function explanationOf(event: WeicheEvent, language: Language): string {
+/** `trip` says what remains on the trip that the booking has left. */
+function explanationOf(event: WeicheEvent, trip: string | undefined, language: Language): string {
   const words = WORDS[language];
-  if (event.withdrawn) return words.withdrawn;
+  if (event.withdrawn) return joined(' ', words.withdrawn, trip);
   const changed = event.changed?.filter((field) => field !== 'operator');
   const isTimetables = changed?.every((field) => field.startsWith(RIDE_PREFIX));
   if (isTimetables) return changed?.length ? words.timetable : '';
@@ -177,6 +180,7 @@ function explanationOf(event: WeicheEvent, language: Language): string {
   return joined(
     ' ',
     event.state === 'canceled' && !isAppointment(event) && words.canceled,
+    trip,
     isReconciled && words.reconciled,
   );
 }
@@ -191,35 +195,53 @@ function headingOf(event: WeicheEvent, language: Language): { happening: string;
   return { happening: handover || bookingHappening(event, language), changes: labels.join(', ') };
 }
 
-/** The time under which the reader has the ride so far, if that is another. */
-function formerTime(event: WeicheEvent, language: Language): string | undefined {
-  const [now, before] = [event, beforeChange(event) ?? event].map((each) => whenAndWhat(each, language).when);
-  return before && before !== now && !now?.startsWith(before) ? `${WORDS[language].formerly} ${before}` : undefined;
+/** BookBase's documentation does not say at which level of the payload `previousStartAt` is. */
+function previousStart(event: WeicheEvent): unknown {
+  const levels = [valueAt(event.data, 'booking'), event.data, event];
+  return levels.map((level) => valueAt(level, 'previousStartAt')).find(Boolean);
 }
 
-export function bookingContent(event: WeicheEvent, language: Language): Content {
+/** The time under which the reader has the ride so far, if that is another. */
+function formerTime(event: WeicheEvent, before: WeicheEvent | undefined, language: Language): string | undefined {
+  const [now, then] = [event, before ?? event].map((each) => whenAndWhat(each, language).when);
+  return then && !now?.startsWith(then) ? `${WORDS[language].formerly} ${then}` : undefined;
+}
+
+/** The town follows the time, which a phone would otherwise cut off. */
+function summaryWithTown(event: WeicheEvent, town: string | undefined, language: Language): string {
+  const { when } = whenAndWhat(event, language);
+  const summary = bookingSummary(event, language);
+  return town ? joined(' ', when, joined(', ', town, summary.slice(when.length).replace(/^,? /, ''))) : summary;
+}
+
+export function bookingContent(event: WeicheEvent, language: Language, circumstances: Circumstances): Content {
   const words = WORDS[language];
+  const now = Date.now();
+  const before = beforeChange(event);
+  const { mark, isUrgent, passedNotice } = timingOf(event, before, language, now);
   const { happening, changes } = headingOf(event, language);
   const wheelchair = needsWheelchair(event);
+  const isNew = event.type === 'booking.created' && event.state === 'open';
+  const isLate = isNew && passedNotice !== undefined && !isRequest(event);
   // A phone shows about 40 characters of a subject, so "Wheelchair" takes the place of "New booking".
-  const omitsHappening = wheelchair && event.type === 'booking.created' && event.state === 'open';
-  const lead = joined(', ', !omitsHappening && happening, wheelchair && words.wheelchair);
+  const lead = joined(', ', mark, !(isLate || (isNew && wheelchair)) && happening, wheelchair && words.wheelchair);
   const { when, what } = whenAndWhat(event, language);
-  const formerly = formerTime(event, language);
+  const town = circumstances.namesSource ? event.source : undefined;
+  const formerly = formerTime(event, before, language);
+  const trip =
+    circumstances.leftTrip &&
+    leftTripText(circumstances.leftTrip, event.state === 'open' ? 'former' : 'same', language, now);
+  const remarks = joined('; ', changes && `${words.changed}: ${changes}`, formerly, trip?.emptied);
   const wheelchairs = wheelchair && counted(Number(valueAt(event.data, 'wheelchairUsers')), 'wheelchairs', language);
   const facts = isAppointment(event) ? appointmentFacts(event, language) : rideFacts(event, language);
-  const mayBeKnown = event.recovered && event.type === 'booking.created' && !event.replay;
   return {
-    subject: joined(
-      ' ',
-      joined(': ', lead, bookingSummary(event, language)),
-      changes && `(${joined('; ', `${words.changed}: ${changes}`, formerly)})`,
-    ),
-    tone: toneOf(event),
-    banner: joined(' · ', joined(': ', happening, changes), wheelchairs),
-    headlines: [when, formerly ? `(${formerly})` : '', what],
-    notices: [isRequest(event) ? words.unconfirmed : '', mayBeKnown ? words.recovered : ''],
-    explanation: explanationOf(event, language),
+    subject: joined(' ', joined(': ', lead, summaryWithTown(event, town, language)), remarks && `(${remarks})`),
+    tone: isLate ? 'caution' : toneOf(event),
+    isUrgent,
+    banner: joined(' · ', mark, isLate ? words.late : joined(': ', happening, changes), wheelchairs),
+    headlines: [when, formerly ? `(${formerly})` : '', joined(', ', town, what)],
+    notices: [passedNotice ?? '', isRequest(event) ? words.unconfirmed : ''],
+    explanation: explanationOf(event, trip?.sentence, language),
     // For an unknown event type any field may matter, so all are shown.
     facts: stageOf(event.type) ? facts : dataFacts(event.data),
     thread: event.subject === undefined ? undefined : ['booking', event.source, event.subject],

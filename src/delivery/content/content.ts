@@ -14,7 +14,7 @@ function* leaves(value: unknown, path: string[]): Generator<Fact> {
   }
 }
 
-/** Data of unknown shape, field by field, as far as a mail has room. */
+/** Data of unknown shape, field by field, as far as a message has room. */
 export function dataFacts(data: unknown): Fact[] {
   const facts: Fact[] = [];
   for (const fact of leaves(data, [])) {
@@ -24,7 +24,7 @@ export function dataFacts(data: unknown): Fact[] {
   return facts;
 }
 
-/** Sets a mail's colour. The text never relies on it. */
+/** Sets a message's colour. The text never relies on it. */
 export type Tone = 'news' | 'good' | 'caution' | 'bad' | 'quiet';
 
 export interface Fact {
@@ -54,6 +54,10 @@ export interface RideRow {
 export interface RideTable {
   /** Time, stops, seats, wheelchairs. */
   columns: [string, string, string, string];
+  /** How many the list has, which may be more than `trips` shows. */
+  bookings: number;
+  /** For a mail that does not show them all: says that the attachment does. */
+  cutNotice?: string;
   trips: { heading: string; sums: string; rows: RideRow[] }[];
 }
 
@@ -61,6 +65,8 @@ export interface RideTable {
 export interface Content {
   subject: string;
   tone: Tone;
+  /** Sent with high priority. */
+  isUrgent?: boolean;
   /** What happened, in a word or two. */
   banner: string;
   /** One or two lines in large type. */

@@ -15,26 +15,30 @@ import { dataFacts } from './content.ts';
 import { feedContent } from './feed.ts';
 import { rideListContent } from './ride-list.ts';
 
-const FLAGS = ['test', 'overtaken', 'replay'] as const;
+const FLAGS = ['test', 'overtaken', 'replay', 'recovered'] as const;
 
 const WORDS = {
   de: {
-    tags: { test: '[TEST]', overtaken: '[Veraltet]', replay: '[Erneut gesendet]' },
+    tags: { test: '[TEST]', overtaken: '[Veraltet]', replay: '[Erneut gesendet]', recovered: '[Evtl. doppelt]' },
     test: 'TEST: Diese Meldung ist ein erfundenes Beispiel. Bitte nichts veranlassen.',
     overtaken:
       'Veraltet: Zu diesem Vorgang gibt es bereits einen neueren Stand. Bitte prüfen Sie ihn, bevor Sie etwas veranlassen.',
     replay: 'Erneut gesendet: Vielleicht kennen Sie diese Meldung schon. Bitte nicht doppelt einplanen.',
-    followed: 'Sie erhalten diese Mail, weil Ihnen dieser Vorgang schon früher gemeldet wurde.',
+    recovered:
+      'Weiche musste seine Daten wiederherstellen. Vielleicht wurde Ihnen dies schon gemeldet. Bitte nicht doppelt einplanen.',
+    followed: 'Sie erhalten diese Nachricht, weil Ihnen dieser Vorgang schon früher gemeldet wurde.',
     other: 'Meldung',
     unknown: 'Für diese Art von Meldung hat Weiche keinen eigenen Text und gibt sie weiter, wie sie ankam.',
     updated: 'RufBusle meldet geänderte Fahrplandaten.',
   },
   en: {
-    tags: { test: '[TEST]', overtaken: '[Outdated]', replay: '[Sent again]' },
+    tags: { test: '[TEST]', overtaken: '[Outdated]', replay: '[Sent again]', recovered: '[Possible repeat]' },
     test: 'TEST: This is a made-up sample. Please do not act on it.',
     overtaken: 'Outdated: A newer state is already known. Please check it before you act.',
     replay: 'Sent again: You may have seen this before. Please do not schedule it twice.',
-    followed: 'You get this mail because you were told about this booking before.',
+    recovered:
+      'Weiche had to restore its data. This may have been reported to you before. Please do not schedule it twice.',
+    followed: 'You get this message because you were told about this booking before.',
     other: 'Event',
     unknown: 'Weiche has no text for this type of event, and shows its data as received.',
     updated: 'RufBusle reports that its timetable data has changed.',
@@ -55,22 +59,24 @@ function genericContent(event: WeicheEvent, language: Language): Content {
   };
 }
 
-function baseContent(event: WeicheEvent, language: Language): Content {
-  if (isBookingType(event.type)) return bookingContent(event, language);
+function baseContent(event: WeicheEvent, language: Language, circumstances: Circumstances): Content {
+  if (isBookingType(event.type)) return bookingContent(event, language, circumstances);
   // A sender may use any type, but only Weiche's own events have the data that these mails rely on.
   if (event.origin !== 'gateway') return genericContent(event, language);
   const alarm = alarmOfType(event.type);
   if (alarm) return alarmContent(event, alarm, language);
   if (event.type === 'rides.listed' && Array.isArray(valueAt(event.data, 'trips')))
-    return rideListContent(event, language);
+    return rideListContent(event, language, circumstances);
   return (FEED_EVENT_TYPES.some((type) => type === event.type) ? feedContent : genericContent)(event, language);
 }
 
 /** The wording that mails, pushes, chat messages and templates share. */
 export function messageFor(event: WeicheEvent, language: Language, circumstances: Circumstances = {}): Message {
   const words = WORDS[language];
-  const content = baseContent(event, language);
-  const flags = FLAGS.filter((flag) => event[flag]);
+  const content = baseContent(event, language, circumstances);
+  // A replay already says that the reader may know it.
+  const recovered = (event.recovered || circumstances.isFromBackup) && !event.replay;
+  const flags = FLAGS.filter((flag) => (flag === 'recovered' ? recovered : event[flag]));
   const reconciled = event.origin === 'reconciliation';
   // A reconciled event's `occurredAt` only places it in its booking's order.
   const time = instantText(reconciled ? event.receivedAt : event.occurredAt, language);

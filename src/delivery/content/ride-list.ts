@@ -12,6 +12,7 @@ import {
 } from '../../events/wording/ride-list.ts';
 import { dayText } from '../../events/wording/times.ts';
 import { counted, joined, numberText, oneLine } from '../../events/wording/values.ts';
+import type { Circumstances } from './circumstances.ts';
 import type { Content, RideTable } from './content.ts';
 
 /** Beyond this a mail grows too large for many servers. The attachment always holds all. */
@@ -135,7 +136,7 @@ function reliability({ occasion, recovered, reconciliation, sources = {} }: Ride
   };
 }
 
-export function rideListContent(event: WeicheEvent, language: Language): Content {
+export function rideListContent(event: WeicheEvent, language: Language, { namesSource }: Circumstances): Content {
   const list = event.data as RidesListedData;
   const { totals, reconciliation } = list;
   const words = WORDS[language];
@@ -149,22 +150,27 @@ export function rideListContent(event: WeicheEvent, language: Language): Content
   const operator = oneLine(event.operator);
   const inDoubt = countInDoubt(list.trips);
   const doubts = inDoubt > 0 && words.inDoubt(numberText(inDoubt, language));
-  const title = joined(' ', name, operator, period(false), failed && `(${words.unchecked})`);
+  const title = joined(
+    ' ',
+    name,
+    operator,
+    namesSource && event.source,
+    period(false),
+    failed && `(${words.unchecked})`,
+  );
   return {
     subject: `${title}: ${joined(', ', isEmpty ? words.none : summary, doubts)}`,
     tone: failed || doubts ? 'caution' : 'news',
     banner: `${name} · ${operator ?? event.source}`,
     headlines: [period(true), isEmpty ? words.empty : summary],
-    notices: [
-      warning,
-      doubts ? doubtNotice(inDoubt, language) : '',
-      totals.bookings > MAX_ROWS ? words.cut(numberText(MAX_ROWS, language)) : '',
-    ],
+    notices: [warning, doubts ? doubtNotice(inDoubt, language) : ''],
     explanation,
     table: isEmpty
       ? undefined
       : {
           columns: [...words.columns],
+          bookings: totals.bookings,
+          cutNotice: totals.bookings > MAX_ROWS ? words.cut(numberText(MAX_ROWS, language)) : undefined,
           trips: firstRows(list.trips).map((trip) => tripRows(trip, event.operator, language)),
         },
     attachment: {

@@ -5,7 +5,7 @@ import { rideListCsv } from '../../../src/events/wording/ride-list.ts';
 import { anEvent } from '../../support/events.ts';
 import { startSmtpServer } from '../../support/smtp-server.ts';
 import { deliver, mistakesIn, openTestSink } from './contract.ts';
-import { anAlarm, anAppointment, anOwnEvent, aRide, aRideList } from './email-events.ts';
+import { anAlarm, anAppointment, anOwnEvent, aRide, aRideList, sendBeforeTheRides } from './email-events.ts';
 
 const BASE = { type: 'email', smtp: 'smtp://127.0.0.1:25', from: 'weiche@example.org', to: 'a@example.org' };
 const RIDE = 'Mi 12.08. 07:40 Rathaus → Bahnhof, 2 Plätze';
@@ -13,6 +13,8 @@ const APPOINTMENT = 'Mo 05.10. 09:00 Erstberatung, BB-7K3D9Q';
 const CANCELED = { type: 'booking.canceled', state: 'canceled' };
 const EMPTY = { trips: [], totals: { bookings: 0, seats: 0, wheelchairUsers: 0 } };
 const counts = { stops: 1200, routes: 1, trips: 80, stopTimes: 900 };
+
+sendBeforeTheRides();
 
 async function formatter(settings = {}) {
   const sink = await openTestSink({ ...BASE, ...settings });

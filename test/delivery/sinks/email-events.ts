@@ -1,5 +1,12 @@
+import { afterAll, beforeEach, vi } from 'vitest';
 import type { AlarmData, RidesListedData } from '../../../src/events/gateway-data.ts';
 import { anEvent } from '../../support/events.ts';
+
+/** Sets the clock for each test of the file, since a message says whether its ride is near or has passed. */
+export function sendBeforeTheRides() {
+  beforeEach(() => void vi.setSystemTime('2026-08-10T14:32:06Z'));
+  afterAll(() => void vi.useRealTimers());
+}
 
 export function aRide(data: object = {}, fields: object = {}) {
   const event = anEvent({ subject: 'bkg_5Rt8wY', ...fields });

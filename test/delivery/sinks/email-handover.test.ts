@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import { openTestSink } from './contract.ts';
-import { anAppointment, aRide } from './email-events.ts';
+import { anAppointment, aRide, sendBeforeTheRides } from './email-events.ts';
 
 const BASE = { type: 'email', smtp: 'smtp://127.0.0.1:25', from: 'weiche@example.org', to: 'a@example.org' };
 const RIDE = 'Mi 12.08. 07:40 Rathaus → Bahnhof, 2 Plätze';
 const MADE = { origin: 'reconciliation', operator: 'taxi' };
 const WITHDRAWN = { ...MADE, type: 'booking.canceled', state: 'canceled', withdrawn: true };
+
+sendBeforeTheRides();
 
 async function mailOf(event, language = 'de'): Promise<any> {
   return (await openTestSink({ ...BASE, language })).format({ event, key: event.id });

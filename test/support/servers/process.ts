@@ -38,10 +38,11 @@ export function serverFolder(name: string) {
     return path;
   }
 
-  function launch(program: string, args: string[], env: object = {}) {
+  /** With `owner` as `{}`, root runs it itself: `nobody` may not reach a program in the project's folder. */
+  function launch(program: string, args: string[], env: object = {}, owner: object | undefined = OWNER) {
     const path = findProgram(program);
     if (!path) throw new Error(`${program} is missing. \`npm test\` installs it.`);
-    const child = spawn(path, args, { cwd: dir, env: { PATH: process.env.PATH, HOME: dir, ...env }, ...OWNER });
+    const child = spawn(path, args, { cwd: dir, env: { PATH: process.env.PATH, HOME: dir, ...env }, ...owner });
     let output = '';
     const collect = (chunk: Buffer) => {
       output = (output + chunk).slice(-8000);

@@ -61,7 +61,7 @@ test('a mail names the day, the time and the stops', async () => {
   });
   await expect
     .poll(() => smtp.mails.map(({ subject }) => subject))
-    .toEqual(['Rollstuhl: Mi 12.08. 07:40 Rathaus → Bahnhof, 2 Plätze']);
+    .toEqual(['Zeit vorbei, Rollstuhl: Mi 12.08. 07:40 Rathaus → Bahnhof, 2 Plätze']);
 });
 
 test('a night ride is routed by its line, and is right past 24:00 and when the clocks change', async () => {

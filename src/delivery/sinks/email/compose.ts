@@ -14,6 +14,7 @@ export interface Mail {
   /** A made-up Message-ID to which all mails of a conversation reply, so they thread in any order of arrival. */
   thread?: string;
   subject: string;
+  priority?: 'high';
   text?: string;
   html?: string;
   attachment?: Content['attachment'];
@@ -47,6 +48,7 @@ export function mailComposer(settings: EmailSettings, context: SinkContext): (de
         !subject?.startsWith(message.tags) && message.tags,
         oneLine(subject ?? message.subject),
       ).replaceAll('=?', '= ?'),
+      priority: message.isUrgent ? 'high' : undefined,
       ...body,
       attachment: message.attachment,
     };

@@ -82,7 +82,8 @@ function rideTable({ columns, trips }: RideTable): Markup {
 }
 
 export function htmlLayout(message: Message, language: Language): string {
-  const { subject, tone, banner, headlines, notices = [], explanation, sections = [], table, links, footer } = message;
+  const { subject, tone, banner, headlines, explanation, sections = [], table, links, footer } = message;
+  const notices = [table?.cutNotice ?? [], message.notices ?? []].flat();
   const { ink, paper } = TONES[tone];
   const facts = message.facts?.filter(isKnown) ?? [];
   const [headline, ...sublines] = headlines;

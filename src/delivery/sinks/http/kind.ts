@@ -1,9 +1,10 @@
-import type { WeicheEvent } from '../../../events/event.ts';
 import { connectionFailure } from '../../../platform/outbound/connection-failure.ts';
 import { httpRequest, tryConnecting } from '../../../platform/outbound/http-request.ts';
 import { withinTime } from '../../../platform/timers.ts';
-import { eventJson, type Outcome, type Sink, type SinkContext, type SinkKind } from '../sink.ts';
-import { compileTemplate } from '../template.ts';
+import { messageFor } from '../../content/for-event.ts';
+import { type Delivery, eventJson, type Outcome, type Sink, type SinkContext, type SinkKind } from '../sink.ts';
+import { compileTemplate, hasLiquid, usesWording } from '../template.ts';
+import { FORMATS, type Formatted } from './formats.ts';
 import { outcomeOfError, outcomeOfReply } from './outcome.ts';
 import { bodyOutput, type HttpSettings, httpSettings, isJson } from './settings.ts';
 import { signingKey, webhookHeaders } from './signature.ts';
@@ -13,24 +14,36 @@ interface HttpMessage {
   id: string;
   target: Target;
   body: Buffer;
+  /** Those of `format`. */
+  headers?: Formatted['headers'];
 }
 
 const USUAL_CONCURRENCY = 16;
 const USUAL_MAX_CONCURRENCY = 64;
 const MAX_REPLY_BYTES = 64 * 1024;
 
-function bodyWriter(settings: HttpSettings): (event: WeicheEvent) => string {
-  if (settings.body === undefined) return eventJson;
+function bodyWriter(settings: HttpSettings): (delivery: Delivery) => Formatted {
+  const { format, language } = settings;
+  if (format)
+    return ({ event, circumstances }) => FORMATS[format](messageFor(event, language, circumstances), language);
+  if (settings.body === undefined) return ({ event }) => ({ body: eventJson(event) });
   const output = bodyOutput(settings);
-  const template = compileTemplate(settings.body, output);
-  return (event) => {
-    const body = template(event);
+  const template = compileTemplate(settings.body, output, language);
+  return ({ event, circumstances }) => {
+    const body = template(event, circumstances);
     if (output === 'json' && !isJson(body)) throw new Error('the template did not yield JSON for this event');
-    return body;
+    return { body };
   };
 }
 
-async function open(settings: HttpSettings, { outbound }: SinkContext): Promise<Sink<HttpMessage>> {
+function isWorded({ format, body = '', url, headers }: HttpSettings): boolean {
+  return format !== undefined || [body, url, ...Object.values(headers)].filter(hasLiquid).some(usesWording);
+}
+
+async function open(
+  settings: HttpSettings,
+  { name, outbound, circumstancesOf }: SinkContext,
+): Promise<Sink<HttpMessage>> {
   const { method } = settings;
   const { origin } = new URL(settings.url);
   const targetFor = compileTarget(settings);
@@ -39,9 +52,9 @@ async function open(settings: HttpSettings, { outbound }: SinkContext): Promise<
   const dispatcher = outbound.dispatcher();
   const limits = { timeoutMs: settings.timeout, maxReplyBytes: MAX_REPLY_BYTES };
 
-  function request({ id, target, body }: HttpMessage): Promise<Outcome> {
-    const { path, headers } = target;
-    const signed = { ...headers, ...webhookHeaders(id, body, keys) };
+  function request({ id, target, body, headers }: HttpMessage): Promise<Outcome> {
+    const { path } = target;
+    const signed = { ...headers, ...target.headers, ...webhookHeaders(id, body, keys) };
     return httpRequest(dispatcher, { origin, path, method, headers: signed, body }, limits).then(
       (reply) => outcomeOfReply(reply, target),
       outcomeOfError,
@@ -52,8 +65,17 @@ async function open(settings: HttpSettings, { outbound }: SinkContext): Promise<
     batchSize: 1,
     concurrency: settings.concurrency ?? USUAL_CONCURRENCY,
     maxConcurrency: settings.concurrency ?? USUAL_MAX_CONCURRENCY,
-    passesDataOn: settings.body === undefined && !isTemplated(settings),
-    format: ({ event, key }) => ({ id: key, target: targetFor(event), body: Buffer.from(writeBody(event)) }),
+    passesDataOn: settings.body === undefined && !settings.format && !isTemplated(settings),
+    lookUp: isWorded(settings) ? (event) => circumstancesOf?.(name, event, settings.language) : undefined,
+    format(delivery) {
+      const { body, headers } = writeBody(delivery);
+      return {
+        id: delivery.key,
+        target: targetFor(delivery.event, delivery.circumstances),
+        body: Buffer.from(body),
+        headers,
+      };
+    },
     preview({ id, target: { path, headers }, body }) {
       const shown = Object.entries(headers).map(([name, value]) => `${name}: ${name === 'content-type' ? value : '…'}`);
       return [`${method} ${origin}${path === '/' ? path : '/…'}`, ...shown, `webhook-id: ${id}`, '', body].join('\n');

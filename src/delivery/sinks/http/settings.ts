@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LANGUAGES } from '../../../events/wording/language.ts';
 import { duration, httpUrl, oneOrMany, wholeNumber } from '../../../platform/config-values.ts';
 import { everySink } from '../sink.ts';
 import { hasLiquid, mistakeInTemplate, type TemplateOutput, templateSource } from '../template.ts';
@@ -58,6 +59,11 @@ const fields = z.strictObject({
   body: templateSource
     .optional()
     .describe('A Liquid template for the body, escaped as `Content-Type` requires. Default: the event as JSON.'),
+  format: z
+    .enum(['ntfy', 'slack', 'teams'])
+    .optional()
+    .describe("In place of `body`: the mails' wording, as a message for this service."),
+  language: z.enum(LANGUAGES).default('de').describe('The language of `format` and of templates.'),
   timeout: duration.prefault('15s').describe('How long one request may take.'),
   concurrency: wholeNumber
     .refine((count) => count >= 1 && count <= 256, 'must be from 1 to 256')
@@ -89,7 +95,24 @@ function mayYieldJson(template: string): boolean {
   return template.includes('{%') || isJson(template.replace(/\{\{.*?\}\}/gs, '0'));
 }
 
-export const httpSettings = fields.refine(
-  (settings) => settings.body === undefined || bodyOutput(settings) !== 'json' || mayYieldJson(settings.body),
-  { path: ['body'], error: 'the template does not yield JSON. Fix it, or name another Content-Type under `headers`' },
-);
+/** An incoming webhook takes about one message a second. */
+const SLACK_RATE = { max: 1, per: 1000 };
+
+function checkFormat({ format, body, method, url, headers }: HttpSettings, context: z.RefinementCtx): void {
+  if (!format) return;
+  const complain = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
+  if (body !== undefined) complain(['body'], '`format` writes the body, so give only one of the two');
+  if (method !== 'POST') complain(['method'], `\`format: ${format}\` is sent by POST`);
+  const contentType = Object.keys(headers).find((name) => name.toLowerCase() === 'content-type');
+  if (contentType) complain(['headers', contentType], '`format` sets this header');
+  if (format === 'ntfy' && !hasLiquid(url) && !/\/[\w-]{1,64}$/.test(splitAfterHost(url)[1].replace(/[?#].*/, '')))
+    complain(['url'], 'must end in the topic, as in https://ntfy.example/leitstelle: up to 64 of A-Z a-z 0-9 - _');
+}
+
+export const httpSettings = fields
+  .superRefine(checkFormat)
+  .overwrite((set) => (set.format === 'slack' && !set.rateLimit ? { ...set, rateLimit: SLACK_RATE } : set))
+  .refine((settings) => settings.body === undefined || bodyOutput(settings) !== 'json' || mayYieldJson(settings.body), {
+    path: ['body'],
+    error: 'the template does not yield JSON. Fix it, or name another Content-Type under `headers`',
+  });
