@@ -137,6 +137,7 @@ export class Gateway {
       {
         webhooks: () => this.#webhooks,
         serveFeed: (context, file) => this.#services.feeds.serve(context, file),
+        serveBoard: (context) => this.#services.boards.serve(context),
         whyNotReady: readinessProbe(committer, budget),
       },
       log,

@@ -2,6 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http
 import Router from '@koa/router';
 import Koa from 'koa';
 import type { Logger } from '../platform/log.ts';
+import { stackOf } from '../store/redis/failures.ts';
 import type { Receiver } from './receiver.ts';
 import { noteAnswer } from './response-metrics.ts';
 
@@ -13,6 +14,8 @@ export interface PublicHandlers {
   webhooks(): Receiver | undefined;
   /** Answers for `/feeds/<file>`. */
   serveFeed(context: Koa.Context, file: string): Promise<void>;
+  /** Answers for all below `/boards/`. */
+  serveBoard(context: Koa.Context): Promise<void>;
   /** Why an event could not be stored now, if so. */
   whyNotReady(): Promise<string | undefined>;
 }
@@ -50,6 +53,8 @@ export function publicApp(handlers: PublicHandlers, log: Logger): RequestListene
 
   router.get('/feeds/:file', (context) => handlers.serveFeed(context, context.params.file ?? ''));
 
+  router.get('/boards/{*address}', (context) => handlers.serveBoard(context));
+
   router.get('/healthz', (context) => {
     context.body = { status: 'alive' };
   });
@@ -63,7 +68,8 @@ export function publicApp(handlers: PublicHandlers, log: Logger): RequestListene
   const app = new Koa();
   app.on('error', (error: Error & { headerSent?: boolean; expose?: boolean }) => {
     // A client that hangs up or talks nonsense is no fault of ours, and must not be able to fill the log.
-    log[error.headerSent || error.expose ? 'debug' : 'error']({ err: error }, 'a request failed');
+    // Only the stack is logged: a parser's error carries the request's bytes, and so perhaps a board's token.
+    log[error.headerSent || error.expose ? 'debug' : 'error']({ stack: stackOf(error) }, 'a request failed');
   });
   app.use(router.routes()).use(router.allowedMethods());
   const route = app.callback();

@@ -5,6 +5,8 @@ import { z } from 'zod';
 import type { WeicheEvent } from '../../events/event.ts';
 import { bookingHappening, bookingSummary } from '../../events/wording/booking.ts';
 import { LANGUAGES } from '../../events/wording/language.ts';
+import { bookbase } from '../../intake/sources/bookbase/webhook.ts';
+import { rufbusle } from '../../intake/sources/rufbusle/webhook.ts';
 import { oneOrMany, secret, trimmedText } from '../../platform/config-values.ts';
 import { UNGUESSABLE_LENGTH } from '../../platform/throttle.ts';
 import { everySink, type Outcome, type ProbeResult, type SinkContext, type SinkKind } from './sink.ts';
@@ -37,7 +39,10 @@ export const isBoard = (sink: { type: string }): sink is BoardSettings => sink.t
 function outcomeOf(event: WeicheEvent): Outcome {
   if (!event.state) return { status: 'delivered', note: 'not shown: a board shows only bookings' };
   if (event.test) return { status: 'delivered', note: 'not shown: a board shows no samples' };
-  return { status: 'delivered' };
+  // Bookings are found by their date. A later event without one leaves the booking at the date that it had.
+  const hasDate = [rufbusle, bookbase].some(({ bookings }) => bookings?.serviceDate(event.data));
+  if (hasDate || event.type !== 'booking.created') return { status: 'delivered' };
+  return { status: 'refused', reason: 'the booking has no readable date, so the board cannot show it' };
 }
 
 function probe({ name, publicUrl }: SinkContext): ProbeResult {
