@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { RequestListener } from 'node:http';
 import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
+import { serveConfirmation } from '../bookings/confirmations/page.ts';
 import { BodyBudget } from '../intake/body-budget.ts';
 import { publicApp } from '../intake/public-app.ts';
 import { readinessProbe } from '../intake/readiness.ts';
@@ -138,6 +139,7 @@ export class Gateway {
         webhooks: () => this.#webhooks,
         serveFeed: (context, file) => this.#services.feeds.serve(context, file),
         serveBoard: (context) => this.#services.boards.serve(context),
+        serveConfirmation: (context, token) => serveConfirmation(this.#services, context, token),
         whyNotReady: readinessProbe(committer, budget),
       },
       log,

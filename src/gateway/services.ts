@@ -1,5 +1,6 @@
 import { Boards } from '../bookings/boards/boards.ts';
 import { readCircumstances } from '../bookings/circumstances.ts';
+import { confirmationLinks } from '../bookings/confirmations/links.ts';
 import { Reconciler } from '../bookings/reconcile/reconciler.ts';
 import { Rerouter } from '../bookings/rerouter.ts';
 import type { SinkContext } from '../delivery/sinks/sink.ts';
@@ -58,7 +59,10 @@ export function createServices(core: Core, settings: Config): Services {
   const requestFeedRefresh = (sink: string) => feeds.requestRefresh(sink);
   const sinkContext: Services['sinkContext'] = {
     ...{ baseDir, dataDir, instance, publicUrl: settings.publicUrl, outbound, log, requestFeedRefresh },
-    circumstancesOf: (sink, event) => readCircumstances({ settings, rules, store, log }, sink, event),
+    circumstancesOf: async (sink, event, language) => ({
+      ...(await readCircumstances({ settings, rules, store, log }, sink, event)),
+      links: await confirmationLinks({ settings, rules, store }, sink, event, language),
+    }),
   };
   const background = [rides, feeds, reconciler, rerouter, alarms, heartbeat];
   return {
@@ -72,7 +76,7 @@ export function createServices(core: Core, settings: Config): Services {
     feeds,
     reconciler,
     rerouter,
-    boards: new Boards({ settings, rules, store, log }),
+    boards: new Boards({ settings, rules, store, committer, log }),
     alarms,
     background,
   };

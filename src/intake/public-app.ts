@@ -16,6 +16,8 @@ export interface PublicHandlers {
   serveFeed(context: Koa.Context, file: string): Promise<void>;
   /** Answers for all below `/boards/`. */
   serveBoard(context: Koa.Context): Promise<void>;
+  /** Answers for `/confirm/<token>`. */
+  serveConfirmation(context: Koa.Context, token: string): Promise<void>;
   /** Why an event could not be stored now, if so. */
   whyNotReady(): Promise<string | undefined>;
 }
@@ -53,7 +55,10 @@ export function publicApp(handlers: PublicHandlers, log: Logger): RequestListene
 
   router.get('/feeds/:file', (context) => handlers.serveFeed(context, context.params.file ?? ''));
 
-  router.get('/boards/{*address}', (context) => handlers.serveBoard(context));
+  for (const method of ['get', 'post'] as const) {
+    router[method]('/boards/{*address}', (context) => handlers.serveBoard(context));
+    router[method]('/confirm/{*token}', (context) => handlers.serveConfirmation(context, context.params.token ?? ''));
+  }
 
   router.get('/healthz', (context) => {
     context.body = { status: 'alive' };

@@ -37,12 +37,18 @@ export function isStillAsked(name: string, { confirming, operators }: Rules): bo
 }
 
 /** An operator that was renamed is recognised by its sinks, which were last sent the event to be confirmed. */
-export function confirmationOf(operator: Route, booking: Booking, { operators }: Rules): Confirmation | undefined {
+function confirmationOf(operator: Route, booking: Booking, { operators }: Rules): Confirmation | undefined {
   const { confirmations = [], sinks } = booking;
   const isOfFormerName = (each: Confirmation) =>
     !operators.some(({ name }) => name === each.operator) &&
     ownSinks(operator, operators).some((sink) => sinks.get(sink)?.id === each.eventId);
   return confirmations.find((each) => each.operator === operator.name) ?? confirmations.find(isOfFormerName);
+}
+
+/** The confirmation that a link or a button at this sink answers. */
+export function confirmationAt(sink: string, booking: Booking, rules: Rules): Confirmation | undefined {
+  const operator = booking.confirmations && operatorConfirmingAt(sink, rules);
+  return operator && confirmationOf(operator, booking, rules);
 }
 
 /** Those that count by today's rules: all that were answered, and the others while their operator has to answer. */

@@ -38,7 +38,7 @@ export class Board {
   readonly title: string;
   readonly #entries: BoardEntries;
   #running: Promise<unknown> = Promise.resolve();
-  readonly #waiting = new Map<Format, Promise<Rendered>>();
+  readonly #waiting = new Map<string, Promise<Rendered>>();
 
   constructor(
     readonly name: string,
@@ -60,15 +60,16 @@ export class Board {
    * A board is rendered once at a time, however many ask. Those who ask meanwhile share the next run, not the present
    * one, so nobody sees a state from before their request.
    */
-  render(format: Format): Promise<Rendered> {
-    let next = this.#waiting.get(format);
+  render(format: Format, canAnswer = false): Promise<Rendered> {
+    const key = `${format} ${canAnswer}`;
+    let next = this.#waiting.get(key);
     if (!next) {
       next = this.#running.then(async () => {
-        this.#waiting.delete(format);
-        const text = await joinPieces(await this.#pieces(format));
+        this.#waiting.delete(key);
+        const text = await joinPieces(await this.#pieces(format, canAnswer));
         return { text, etag: `W/"${hash('sha1', this.title + text, 'base64url')}"` };
       });
-      this.#waiting.set(format, next);
+      this.#waiting.set(key, next);
       this.#running = next.then(
         () => {},
         () => {},
@@ -77,7 +78,7 @@ export class Board {
     return next;
   }
 
-  async #pieces(format: Format): Promise<Iterable<string>> {
+  async #pieces(format: Format, canAnswer: boolean): Promise<Iterable<string>> {
     const { rules, settings } = this.deps;
     const { language, personalData } = this.settings;
     // Yesterday's last trips may still be running.
@@ -89,7 +90,7 @@ export class Board {
     ]);
     const operators = new Set(entries.flatMap(({ event }) => event.operator ?? []));
     const names = { namesSource: sources.size > 1, namesOperator: operators.size > 1 };
-    const view: BoardView = { title: this.title, language, entries, ...names };
+    const view: BoardView = { title: this.title, language, entries, ...names, canAnswer };
     if (format === 'html') return listPieces(view);
     if (format === 'ics')
       return (await import('./calendar.ts')).calendarPieces(view, `${settings.instance}/${this.name}`);

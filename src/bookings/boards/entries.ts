@@ -2,10 +2,12 @@
 
 import { isInDoubt, newestOf, orderingKeyOf } from '../../events/booking.ts';
 import { dayOfDate, localDate } from '../../events/calendar.ts';
+import { type Confirmation, isOrder } from '../../events/confirmation.ts';
 import type { WeicheEvent } from '../../events/event.ts';
 import { startOf } from '../../events/ride.ts';
 import { valueAt } from '../../platform/json.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
+import { confirmationAt } from '../../routing/confirmations.ts';
 import { operatorOf } from '../../routing/holders.ts';
 import type { Rules } from '../../routing/rules.ts';
 import { findBookingsNaming, readSinkProgress } from '../../store/bookings/sink-bookings.ts';
@@ -30,6 +32,8 @@ export interface Entry {
   event: WeicheEvent;
   isHeld: boolean;
   inDoubt: boolean;
+  /** What the board's operator was asked to confirm, if that is the state shown. */
+  confirmation?: Confirmation;
   /** The pickup or the start of the appointment, if it is known. */
   start?: number;
   /** The calendar day of `start`, or else the service day, as YYYY-MM-DD. */
@@ -124,7 +128,10 @@ export class BoardEntries {
       const rideDate = valueAt(event.data, 'rideDate');
       const day = start === undefined ? (isDate(rideDate) ? rideDate : serviceDate) : localDate(start);
       const inDoubt = isHeld && event.state === 'open' && isInDoubt(booking);
-      return { source, id, booking, event, isHeld, inDoubt, start, day };
+      const asked = confirmationAt(this.sink, booking, rules);
+      const isShown =
+        asked && (event.sequence ?? 0) >= asked.sequence && event.state === (isOrder(asked) ? 'open' : 'canceled');
+      return { source, id, booking, event, isHeld, inDoubt, confirmation: isShown ? asked : undefined, start, day };
     });
   }
 

@@ -8,6 +8,7 @@ import { dayText } from '../../events/wording/times.ts';
 import { counted, joined, oneLine } from '../../events/wording/values.ts';
 import { html, Markup } from '../../platform/html.ts';
 import type { Page } from '../pages/frame.ts';
+import { anchorOf, answerBadge, answerForm, confirmAllForm } from './answers.ts';
 import type { Entry } from './entries.ts';
 import {
   type BoardView,
@@ -70,7 +71,8 @@ function tripsOf(entries: Entry[]): Trip[] {
 const badge = (kind: string, text: string | false | undefined) =>
   text && html` <span class="badge ${kind}">${text}</span>`;
 
-function bookingItem(entry: Entry, tripDay: string, { language, namesSource, namesOperator }: BoardView): Markup {
+function bookingItem(entry: Entry, tripDay: string, view: BoardView): Markup {
+  const { language, namesSource, namesOperator } = view;
   const { event } = entry;
   const words = WORDS[language];
   const isOff = event.state === 'canceled';
@@ -89,6 +91,7 @@ function bookingItem(entry: Entry, tripDay: string, { language, namesSource, nam
     badge('wheelchair', !isOff && wheelchairs > 0 && counted(wheelchairs, 'wheelchairs', language)),
     badge('caution', isUrgent && words.shortNotice),
     badge('caution', changeOf(entry, language)),
+    answerBadge(entry, language),
   ];
   const details = joined(
     ' · ',
@@ -96,8 +99,9 @@ function bookingItem(entry: Entry, tripDay: string, { language, namesSource, nam
     namesSource && isAppointment(event) && entry.source,
     namesOperator && oneLine(event.operator),
   );
-  return html`<li class="booking${isUrgent && ' urgent'}"><p class="clock">${struck(clock)}</p>
-<div><p>${struck(html`<b>${what}</b>`)}</p><p>${who && struck(who)}${badges}</p><p class="muted">${details}</p></div></li>`;
+  const anchor = entry.confirmation && html` id="${anchorOf(entry.source, entry.id)}"`;
+  return html`<li class="booking${isUrgent && ' urgent'}"${anchor}><p class="clock">${struck(clock)}</p>
+<div><p>${struck(html`<b>${what}</b>`)}</p><p>${who && struck(who)}${badges}</p><p class="muted">${details}</p></div>${answerForm(entry, view)}</li>`;
 }
 
 function tripHeading(trip: Trip, { language, namesSource }: BoardView): Markup {
@@ -127,8 +131,10 @@ export function* listPieces(view: BoardView): Generator<string> {
   for (const trip of tripsOf(view.entries).filter((each) => each.some(isCurrent))) {
     if (!days.get(trip[0].day)?.push(trip)) days.set(trip[0].day, [trip]);
   }
-  const doubts = [...days.values()].flat(2).filter(({ inDoubt }) => inDoubt).length;
+  const shown = [...days.values()].flat(2);
+  const doubts = shown.filter(({ inDoubt }) => inDoubt).length;
   if (doubts > 0) yield html`<p class="notice">${doubtNotice(doubts, language)}</p>`.source;
+  yield confirmAllForm(shown, view)?.source ?? '';
   for (const day of [...days.keys()].sort()) {
     const trips = days.get(day) ?? [];
     const name = (day === today && words.today) || (day === tomorrow && words.tomorrow);

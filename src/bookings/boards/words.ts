@@ -22,6 +22,14 @@ export const WORDS = {
     asOf: 'Stand:',
     outdated: 'Keine Verbindung. Diese Liste ist vielleicht nicht mehr aktuell.',
     download: 'Als Tabelle (CSV)',
+    changeAnswer: 'Antwort ändern',
+    confirmAll: (count: number) => `Alle ${count} unbestätigten bestätigen`,
+    notTaken: [
+      'Nicht alles wurde gespeichert',
+      'Für diese Buchungen gilt Ihre Antwort nicht, weil sie sich inzwischen geändert haben oder vorbei sind:',
+    ],
+    readOnly: ['Nur zum Lesen', 'Über diese Adresse lässt sich nichts bestätigen oder ablehnen.'],
+    back: 'Zur aktuellen Liste',
     unknown: ['Diese Adresse gilt nicht', 'Sie ist unvollständig oder wurde ersetzt. Bitte fragen Sie nach der neuen.'],
     throttled: ['Zu viele falsche Adressen', 'Bitte prüfen Sie die Adresse. Die richtige funktioniert weiterhin.'],
     unavailable: ['Gerade nicht verfügbar', 'Die Buchungen lassen sich nicht lesen. Die Seite versucht es weiter.'],
@@ -39,6 +47,14 @@ export const WORDS = {
     asOf: 'As of',
     outdated: 'No connection. This list may be out of date.',
     download: 'As a spreadsheet (CSV)',
+    changeAnswer: 'Change the answer',
+    confirmAll: (count: number) => `Confirm all ${count} unconfirmed`,
+    notTaken: [
+      'Not everything was saved',
+      'Your answer does not count for these bookings, since they have changed or are over:',
+    ],
+    readOnly: ['For reading only', 'Nothing can be confirmed or declined through this address.'],
+    back: 'To the current list',
     unknown: ['This address is not valid', 'It is incomplete or has been replaced. Please ask for the new one.'],
     throttled: ['Too many wrong addresses', 'Please check the address. The right one still works.'],
     unavailable: ['Not available just now', 'The bookings cannot be read. The page keeps trying.'],
@@ -55,6 +71,8 @@ export interface BoardView {
   /** Whether the board takes bookings of several sources, or has those of several operators. */
   namesSource: boolean;
   namesOperator: boolean;
+  /** Whether the page has buttons to confirm and decline. */
+  canAnswer: boolean;
 }
 
 export const textAt = ({ event }: Entry, ...path: string[]) => oneLine(valueAt(event.data, ...path));

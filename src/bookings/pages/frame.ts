@@ -5,6 +5,7 @@ import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { Context } from 'koa';
+import getRawBody from 'raw-body';
 import type { Language } from '../../events/wording/language.ts';
 import { html, Markup } from '../../platform/html.ts';
 import { STYLE } from './style.ts';
@@ -61,6 +62,21 @@ export async function sendPage(context: Context, page: Page, status = 200): Prom
 ${reloadSeconds && html`<noscript><meta http-equiv="refresh" content="${reloadSeconds}"></noscript>`}</head>
 <body>${body}${script && html`<script>${new Markup(script)}</script>`}</body></html>`;
   await sendText(context, 'text/html', document.source);
+}
+
+/** Undefined if the body is too large, or the client has hung up. */
+export async function readForm(context: Context, limit: number): Promise<URLSearchParams | undefined> {
+  const text = await getRawBody(context.req, { limit, length: context.request.length, encoding: 'utf8' })
+    .catch(() => undefined)
+    .finally(() => context.req.resume());
+  return text === undefined ? undefined : new URLSearchParams(text);
+}
+
+/** So that reloading the page repeats nothing. The address is relative, since a proxy may serve Weiche under a path. */
+export function redirectAfterPress(context: Context, relativeUrl: string): void {
+  keepPrivate(context);
+  context.status = 303;
+  context.redirect(relativeUrl);
 }
 
 /** A page with a heading and one paragraph. */

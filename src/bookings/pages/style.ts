@@ -37,6 +37,18 @@ footer { margin-top: 1.5rem; }
 .badge.danger { color: var(--danger); }
 .badge.good { color: var(--good); }
 
+.notice.confirmed { border-color: var(--good); background: none; color: var(--good); }
+.notice.declined { border-color: var(--danger); background: none; color: var(--danger); }
+.headline { margin-top: 0.2rem; font-size: 1.15rem; font-weight: 600; }
+.facts { display: grid; grid-template-columns: auto 1fr; gap: 0.3rem 0.75rem; padding: 0.6rem 0.75rem; }
+.facts dt { color: var(--muted); overflow-wrap: normal; }
+.facts dd { margin: 0; }
+.answers { display: flex; flex-wrap: wrap; gap: 0.6rem; margin: 0.5rem 0; }
+.answers button { flex: auto; padding-inline: 0.5rem; }
+.booking[id] { scroll-margin-top: 30vh; }
+.booking > .answers, .booking > details { grid-column: 1 / -1; margin: 0; }
+summary { padding: 0.2rem 0; color: var(--accent); font-size: 0.875rem; cursor: pointer; }
+
 .trip { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 0.75rem; padding: 0.45rem 0.75rem; border-bottom: 1px solid var(--line); }
 .booking { display: grid; grid-template-columns: 3.4rem 1fr; gap: 0.5rem; padding: 0.5rem 0.75rem; }
 .booking + .booking { border-top: 1px solid var(--line); }
