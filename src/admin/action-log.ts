@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Logger } from '../platform/log.ts';
 import { type Action, recordAction, takeUnloggedActions } from '../store/monitoring/actions.ts';
 import { logFailure } from '../store/redis/failures.ts';
@@ -9,34 +8,37 @@ const MAX_INPUT_LENGTH = 2000;
 
 function logAction(log: Logger, { id: _id, failed, ...action }: Action): void {
   if (failed) log.warn(action, 'admin action failed');
-  else log.info(action, 'admin action');
+  else log.info(action, action.counts ? 'admin action done' : 'admin action');
 }
 
 /**
  * Records the action and then runs it. In this order nothing is changed or revealed without a record, even if the
- * process is killed.
+ * process is killed. Afterwards the record gets the result's counts, or the mark that it failed.
  */
 export async function runRecorded<Result>(
   { store, log }: { store: Store; log: Logger },
-  asked: Omit<Action, 'id' | 'at'>,
+  asked: Omit<Action, 'at'>,
   run: () => Promise<Result>,
+  countsOf?: (result: Result) => Action['counts'],
 ): Promise<Result> {
   const text = JSON.stringify(asked.input);
   const input = text.length > MAX_INPUT_LENGTH ? { shortened: text.slice(0, MAX_INPUT_LENGTH) } : asked.input;
-  const action = { id: randomUUID(), at: new Date().toISOString(), ...asked, input };
+  const action = { at: new Date().toISOString(), ...asked, input };
   const isInGateway = asked.via !== 'command line';
   const record = async (entry: Action) => {
     await recordAction(store, entry, isInGateway);
     if (isInGateway) logAction(log, entry);
   };
+  // The caller must get the action's own result or error, even if that cannot be recorded.
+  const recordEnd = (end: Pick<Action, 'counts' | 'failed'>) =>
+    record({ ...action, ...end }).catch((error) => logFailure(log, "an admin action's end was not recorded", error));
   await record(action);
   try {
-    return await run();
+    const result = await run();
+    if (countsOf) await recordEnd({ counts: countsOf(result) });
+    return result;
   } catch (error) {
-    // The caller must get the action's own error, even if recording it fails too.
-    await record({ ...action, failed: true }).catch((recordError) =>
-      logFailure(log, 'a failed admin action could not be recorded', recordError),
-    );
+    await recordEnd({ failed: true });
     throw error;
   }
 }

@@ -2,12 +2,28 @@ import { z } from 'zod';
 import { eventSchema } from '../events/event.ts';
 import { CAUSES } from '../events/planned-delivery.ts';
 import { appointmentOf, isAppointment, isRequest } from '../events/wording/booking.ts';
-import type { EventRecord } from '../store/events/event-records.ts';
+import type { EventRecord, SinkOutcome } from '../store/events/event-records.ts';
 import { isUnrouted, referenceOf } from '../store/events/tags.ts';
 import { instant, isoOf } from './fields.ts';
 
 export const deliveryState = z.enum(['waiting', 'delivered', 'dead', 'skipped']);
 export const eventFlag = z.enum(['unrouted', 'quarantined', 'condition-failed']);
+
+export const deliveryOutcome = z.object({
+  sink: z.string(),
+  state: deliveryState,
+  at: instant.optional(),
+  firstDeliveredAt: instant.optional().describe('The sink took the event then, and `state` is that of a repeat.'),
+});
+
+export function deliveryOutcomeOf({
+  sink,
+  state,
+  at,
+  firstDeliveredAt,
+}: SinkOutcome): z.output<typeof deliveryOutcome> {
+  return { sink, state, at: isoOf(at), firstDeliveredAt: isoOf(firstDeliveredAt) };
+}
 
 const cause = z.enum(CAUSES);
 
@@ -26,7 +42,7 @@ export const eventSummary = z.object({
   isByHand: z.literal(true).optional().describe('An administrator canceled the booking, to settle a doubt.'),
   flags: z.array(eventFlag),
   quarantined: z.string().optional().describe('Why the body could not be read as an event.'),
-  deliveries: z.array(z.object({ sink: z.string(), state: deliveryState, at: instant.optional() })),
+  deliveries: z.array(deliveryOutcome),
 });
 
 export type EventSummary = z.output<typeof eventSummary>;
@@ -47,6 +63,6 @@ export function summaryOf({ stored, outcomes }: EventRecord): EventSummary {
     isRequest: (state === 'open' && isRequest(stored.event)) || undefined,
     flags,
     quarantined: stored.quarantined,
-    deliveries: outcomes.map((outcome) => ({ ...outcome, at: isoOf(outcome.at) })),
+    deliveries: outcomes.map(deliveryOutcomeOf),
   };
 }

@@ -3,8 +3,7 @@ import type { Route } from '../routing/route.ts';
 import type { Rules } from '../routing/rules.ts';
 import type { EventRecord, SinkOutcome } from '../store/events/event-records.ts';
 import type { StoredEvent } from '../store/events/stored-event.ts';
-import { deliveryState } from './event-summary.ts';
-import { instant, isoOf } from './fields.ts';
+import { deliveryOutcome, deliveryOutcomeOf, deliveryState } from './event-summary.ts';
 
 const EXPLANATIONS = {
   quarantined: 'the body could not be read as an event',
@@ -28,6 +27,7 @@ const EXPLANATIONS = {
   moved: 'it was moved to another sink',
   dropped: 'it was taken out of the queue',
   refused: 'the sink refused it for good',
+  'repeat-refused': 'the sink has the event, but refused it when it was sent again',
   retrying: 'the last attempt failed, and it will be tried again',
   'sink-down': 'the sink is down',
   paused: 'the sink is paused',
@@ -37,10 +37,8 @@ const EXPLANATIONS = {
 
 type Code = keyof typeof EXPLANATIONS;
 
-export const explainedOutcome = z.object({
-  sink: z.string(),
+export const explainedOutcome = deliveryOutcome.extend({
   state: z.enum([...deliveryState.options, 'not-sent']),
-  at: instant.optional(),
   why: z
     .object({
       code: z.enum(Object.keys(EXPLANATIONS) as Code[]),
@@ -122,10 +120,11 @@ function whyNotSent(stored: StoredEvent, sink: string, circumstances: Circumstan
   return why('condition-not-met', rule, declined);
 }
 
-function whyUndelivered({ stored, journal }: EventRecord, { sink, state, at }: SinkOutcome, status?: string): Why {
+function whyUndelivered({ stored, journal }: EventRecord, outcome: SinkOutcome, status?: string): Why {
+  const { sink, state, at, firstDeliveredAt } = outcome;
   const last = journal.findLast((entry) => 'sink' in entry && entry.sink === sink);
   const failure = last?.kind === 'attempt' ? last.reason : undefined;
-  if (state === 'dead') return why('refused', failure);
+  if (state === 'dead') return why(firstDeliveredAt ? 'repeat-refused' : 'refused', failure);
   if (state === 'waiting') {
     if (status === 'paused') return why('paused', failure);
     if (status === 'removed') return why('sink-removed', failure);
@@ -150,6 +149,6 @@ export function explainOutcomes(
     const outcome = record.outcomes.find((each) => each.sink === sink);
     if (!outcome) return { sink, state: 'not-sent', why: whyNotSent(record.stored, sink, circumstances) };
     const reason = outcome.state === 'delivered' ? undefined : whyUndelivered(record, outcome, statuses.get(sink));
-    return { ...outcome, at: isoOf(outcome.at), why: reason };
+    return { ...deliveryOutcomeOf(outcome), why: reason };
   });
 }

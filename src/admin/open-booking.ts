@@ -23,14 +23,20 @@ function severalFit(found: FoundBooking[]): UserError {
   return new UserError(`Several bookings fit: ${all}. Give the booking's id and its source.`, 2);
 }
 
-/** The one booking of this id or reference. */
-export async function requireBooking(
+/** The bookings of this id or reference, of which there must be at least one. */
+export async function requireSomeBooking(
   { store, settings }: Pick<Services, 'store' | 'settings'>,
   { booking: name, source }: BookingName,
-) {
+): Promise<[FoundBooking, ...FoundBooking[]]> {
   await requireKnown(store, settings, { source });
-  const found = await findBookings(store, Object.keys(settings.sources), name, source);
-  if (!found[0]) throw new NotFound(`There is no booking ${JSON.stringify(name)} in the store.`, 1);
+  const [found, ...others] = await findBookings(store, Object.keys(settings.sources), name, source);
+  if (!found) throw new NotFound(`There is no booking ${JSON.stringify(name)} in the store.`, 1);
+  return [found, ...others];
+}
+
+/** The one booking of this id or reference. */
+export async function requireBooking(services: Pick<Services, 'store' | 'settings'>, name: BookingName) {
+  const found = await requireSomeBooking(services, name);
   if (found.length > 1) throw severalFit(found);
   return found[0];
 }

@@ -4,6 +4,7 @@
 import { ATTENTION, type Attention, type Booking, orderingKeyOf } from '../events/booking.ts';
 import { localDate } from '../events/calendar.ts';
 import { factsOfOpen, type Intake } from '../intake/intake.ts';
+import { inChunks } from '../platform/chunks.ts';
 import type { Logger } from '../platform/log.ts';
 import { HOUR_MS } from '../platform/time-units.ts';
 import type { Revision, RevisionPlan } from '../routing/plan-revision.ts';
@@ -13,6 +14,7 @@ import { bookingsBetween } from '../store/bookings/rides.ts';
 import { readBookings } from '../store/bookings/stored-booking.ts';
 import { Documents } from '../store/documents.ts';
 import { readWholeEvents } from '../store/events/stored-event.ts';
+import type { Claim } from '../store/previews.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import type { Store } from '../store/store.ts';
 import type { Schedule, Tasks } from '../store/tasks.ts';
@@ -48,6 +50,13 @@ export interface RerouterDependencies {
 export interface RevisedBooking extends RevisionPlan {
   source: string;
   subject: string;
+}
+
+interface ReviseAllOptions {
+  dryRun?: boolean;
+  subjects?: string[];
+  /** As in `Intake.revise`. */
+  claimFor?(revised: RevisedBooking): Claim | undefined;
 }
 
 export class Rerouter {
@@ -91,13 +100,15 @@ export class Rerouter {
   async reviseAll(
     source: string,
     revision: Revision,
-    { dryRun = false, subjects }: { dryRun?: boolean; subjects?: string[] } = {},
+    { dryRun = false, subjects, claimFor }: ReviseAllOptions = {},
   ): Promise<RevisedBooking[]> {
     const revised: RevisedBooking[] = [];
-    for (const step of inSteps(subjects ?? (await this.#coming(source)))) {
-      const plans = dryRun
-        ? await this.#preview(source, step, revision)
-        : await Promise.all(step.map((subject) => this.deps.intake.revise(source, subject, revision)));
+    const revise = (subject: string) =>
+      this.deps.intake.revise(source, subject, revision, {
+        claimFor: claimFor && ((plan) => claimFor({ ...plan, source, subject })),
+      });
+    for (const step of inChunks(subjects ?? (await this.#coming(source)), BOOKINGS_PER_STEP)) {
+      const plans = dryRun ? await this.#preview(source, step, revision) : await Promise.all(step.map(revise));
       for (const [index, plan] of plans.entries()) {
         const isNews = plan?.move || plan?.events.some(({ deliveries }) => deliveries.length > 0);
         if (plan && isNews) revised.push({ ...plan, source, subject: step[index] as string });
@@ -144,7 +155,7 @@ export class Rerouter {
     const listed = await this.#listed(source);
     const subjects = new Set([...(this.#canChange(source) ? await this.#coming(source) : []), ...listed.keys()]);
     const counts = { changed: 0, handedOver: 0 };
-    for (const step of inSteps([...subjects])) {
+    for (const step of inChunks([...subjects], BOOKINGS_PER_STEP)) {
       signal.throwIfAborted();
       const revise = (subject: string) =>
         intake.revise(source, subject, revisionFor, { listed: listed.get(subject) ?? [] });
@@ -166,11 +177,5 @@ export class Rerouter {
       for (const id of ids) listed.set(id, [...(listed.get(id) ?? []), kind]);
     }
     return listed;
-  }
-}
-
-function* inSteps(subjects: string[]): Generator<string[]> {
-  for (let start = 0; start < subjects.length; start += BOOKINGS_PER_STEP) {
-    yield subjects.slice(start, start + BOOKINGS_PER_STEP);
   }
 }

@@ -46,13 +46,17 @@ export interface Attempt {
   hadPersonalData: boolean;
 }
 
-function deliveryOf(sink: Sink, item: Item): Delivery {
+/** Whether the sink would get personal data with this event, if that were stored. */
+export type ExpectsPersonalData = (event: WeicheEvent) => boolean;
+
+function deliveryOf(sink: Sink, item: Item, expectsPersonalData?: ExpectsPersonalData): Delivery {
   const { stored, newer, personal, progress } = item.fetched;
   const dataAsText = sink.passesDataOn === true && !newer;
   const own = decodeEvent(stored, dataAsText);
   if (!own) throw new Error('the event is missing from the store');
   const payload = personal && !item.impersonal ? decodePayload(personal, dataAsText) : undefined;
   const event = outgoingEvent(own.event, item, decodeEvent(newer)?.event, payload);
+  if (!payload && expectsPersonalData?.(event)) event.personalDataMissing = true;
   return { event, key: item.repeat ? `${item.eventId}_${item.repeat}` : item.eventId, progress };
 }
 
@@ -61,7 +65,12 @@ const CANNOT_FORMAT: Unsent = { status: 'refused', reason: 'it cannot be formatt
 const CANNOT_LOOK_UP: Unsent = { ...CANNOT_FORMAT, status: 'retry' };
 
 /** Formats and sends one batch. Every item gets an outcome, even if the sink throws or leaves one out. */
-export async function attemptBatch(sink: Sink, items: Item[], signal: AbortSignal): Promise<Attempt[]> {
+export async function attemptBatch(
+  sink: Sink,
+  items: Item[],
+  signal: AbortSignal,
+  expectsPersonalData?: ExpectsPersonalData,
+): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
   const hadPersonalData = items.some(({ fetched }) => fetched.personal);
   const formatted: Item[] = [];
@@ -69,7 +78,7 @@ export async function attemptBatch(sink: Sink, items: Item[], signal: AbortSigna
   for (const item of items) {
     let failure = CANNOT_FORMAT;
     try {
-      const delivery = deliveryOf(sink, item);
+      const delivery = deliveryOf(sink, item, expectsPersonalData);
       if (sink.lookUp) {
         failure = CANNOT_LOOK_UP;
         delivery.circumstances = await sink.lookUp(delivery.event);

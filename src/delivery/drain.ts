@@ -14,7 +14,7 @@ import { isConnectionLost } from '../store/redis/failures.ts';
 import type { RedisAccess } from '../store/redis/open-redis.ts';
 import type { Store } from '../store/store.ts';
 import { LOCK_MS } from '../store/tasks.ts';
-import { type Attempt, attemptBatch } from './attempt.ts';
+import { type Attempt, attemptBatch, type ExpectsPersonalData } from './attempt.ts';
 import { Calls } from './calls.ts';
 import { CircuitBreaker, type FailureStreak } from './circuit-breaker.ts';
 import { RateLimiter, type SendLog } from './rate-limiter.ts';
@@ -49,6 +49,7 @@ export interface DrainOptions {
   name: string;
   settings: CommonSinkSettings;
   sink: Sink;
+  expectsPersonalData?: ExpectsPersonalData;
   store: Store;
   committer: Committer;
   redis: Pick<RedisAccess, 'isReplicated'>;
@@ -238,7 +239,7 @@ export class Drain {
 
   async #call(items: Item[]): Promise<void> {
     const sink = this.#sink;
-    for (const attempt of await attemptBatch(sink, items, this.#aborting.signal)) {
+    for (const attempt of await attemptBatch(sink, items, this.#aborting.signal, this.options.expectsPersonalData)) {
       // A reload or a restart may have brought the right password, so a fault of the old one must not keep it waiting.
       if (attempt.outcome.status === 'down' && (sink !== this.#sink || this.#isStopping))
         attempt.outcome = { ...attempt.outcome, isAccountFault: false };

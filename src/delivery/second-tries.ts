@@ -32,6 +32,6 @@ export async function queueSecondTries(store: Store, committer: Committer, rules
       yield steps.filter(({ dequeue }) => dequeue && due.has(dequeue.ref)).map(markedAsSecondTry);
     }
   }
-  await new ReplayRun({ store, committer }, false).takeAll([dueSteps()]);
+  await new ReplayRun({ store, committer }).takeAll([dueSteps()]);
   await removeSecondTries(store, sink, [...due]);
 }

@@ -124,7 +124,11 @@ class SinkWorker {
     const { redis, store, committer } = this.dependencies;
     const { name } = this;
     const { settings } = configured;
-    const drain = new Drain({ name, settings, sink, redis, store, committer, lingerMs: LINGER_MS, log: this.#log });
+    const drain = new Drain({
+      ...{ name, settings, sink, redis, store, committer, lingerMs: LINGER_MS, log: this.#log },
+      // A drain may outlast a reload.
+      expectsPersonalData: (event) => (this.#configured ?? configured).rules.expectsPersonalData(name, event),
+    });
     this.#drain = drain;
     // When Weiche stops, calls in flight may finish. When the lock is lost, they must not.
     addAbortListener(signal, () => ((signal.reason as Interrupted).by === 'stopped' ? drain.stop() : drain.abort()));

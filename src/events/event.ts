@@ -43,6 +43,9 @@ const eventFields = z.object({
   overtaken: flag('A newer event of this booking arrived first.'),
   followed: flag('Sent only because the sink got this booking before.'),
   replay: flag('Sent again on request.'),
+  personalDataMissing: flag(
+    'The sink asks for personal data, but this event comes without. The customer has not changed.',
+  ),
   truncated: flag('At an SQS sink: the event was too large, so its long values are left out.'),
   test: flag('A sample made up by `weiche send`, not a real ride.'),
 });

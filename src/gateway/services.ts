@@ -7,6 +7,7 @@ import type { SinkContext } from '../delivery/sinks/sink.ts';
 import { Alarms } from '../health/alarms/alarms.ts';
 import { Heartbeat } from '../health/heartbeat.ts';
 import { Intake } from '../intake/intake.ts';
+import { senderOf } from '../intake/sources/registry.ts';
 import { Outbound } from '../platform/outbound/outbound.ts';
 import { Rules } from '../routing/rules.ts';
 import type { Schedule } from '../store/tasks.ts';
@@ -47,7 +48,10 @@ export function createServices(core: Core, settings: Config): Services {
   const { redis, store, committer, budget, tasks, log } = core;
   const { baseDir, dataDir, instance, sources } = settings;
   const outbound = new Outbound(settings.outbound, baseDir);
-  const rules = new Rules(settings.routes, settings.sinks, settings.operators);
+  const personalSources = Object.entries(sources).flatMap(([name, source]) =>
+    senderOf(source).withoutPersonalData ? name : [],
+  );
+  const rules = new Rules(settings.routes, settings.sinks, settings.operators, new Set(personalSources));
   const rides = new RideLookUps({ settings, rules, store, tasks, outbound, log });
   const lookUpRide = (source: string, data: unknown) => rides.lookUp(source, data);
   const intake = new Intake({ sources, rules, lookUpRide, committer, log });

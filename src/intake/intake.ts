@@ -13,6 +13,7 @@ import type { CommitResult, Committer } from '../store/committer.ts';
 import type { StoredEvent, WholeEvents } from '../store/events/stored-event.ts';
 import { isUnrouted } from '../store/events/tags.ts';
 import { counter } from '../store/monitoring/counters.ts';
+import type { Claim } from '../store/previews.ts';
 import { type Arrival, buildEvent, type RideLookUp } from './arrival.ts';
 import { writeOf } from './planned-write.ts';
 import { type SourceSettings, senderOf } from './sources/registry.ts';
@@ -48,6 +49,8 @@ export interface ReviseOptions {
   listed?: Attention[];
   /** Nothing is done unless this holds for the booking as it is stored. */
   onlyIf?(booking: StoredBooking): boolean;
+  /** For a confirmed preview: the item that this plan carries out. Without one, nothing is done. */
+  claimFor?(plan: RevisionPlan): Claim | undefined;
 }
 
 /** The one way in: webhooks, reconciled differences, handovers and Weiche's own events are all planned and stored here. */
@@ -106,7 +109,7 @@ export class Intake {
     source: string,
     subject: string,
     revision: Revision | ((booking: Booking) => Revision),
-    { listed, onlyIf }: ReviseOptions = {},
+    { listed, onlyIf, claimFor }: ReviseOptions = {},
   ): Promise<RevisionPlan | undefined> {
     const { rules, committer } = this.deps;
     const context = { source, orderingKey: orderingKeyOf(source, subject), sender: this.#senderOf(source), rules };
@@ -114,6 +117,8 @@ export class Intake {
     const decide = (booking: StoredBooking, events: WholeEvents): Write | undefined => {
       if (onlyIf?.(booking) === false) return undefined;
       planned = this.preview(source, booking, events, typeof revision === 'function' ? revision(booking) : revision);
+      const claim = planned && claimFor?.(planned);
+      if (claimFor && !claim) return undefined;
       const newest = events.get(newestOf(booking)?.id ?? '')?.event;
       const own = booking.attention ?? [];
       const isListedRight = !listed || (listed.length === own.length && own.every((each) => listed.includes(each)));
@@ -125,7 +130,7 @@ export class Intake {
         context,
         listed && [...listed, ...own],
       );
-      return planned ? write : { attention: write.attention };
+      return planned ? { ...write, claim } : { attention: write.attention };
     };
     const change = { orderingKey: context.orderingKey, eventsNeeded: factsOfOpen, decide };
     return (await committer.submit(change, REVISION_TIMEOUT_MS)) === 'written' ? planned : undefined;

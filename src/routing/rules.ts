@@ -63,6 +63,8 @@ export class Rules {
     readonly routes: readonly Route[],
     readonly sinks: Readonly<Record<string, SinkPolicy>>,
     readonly operators: readonly Route[] = [],
+    /** The sources whose payloads name people. */
+    private readonly personalSources: ReadonlySet<string> = new Set(),
   ) {
     this.confirming = operators.filter(({ confirmWithin }) => confirmWithin !== undefined);
   }
@@ -88,6 +90,11 @@ export class Rules {
 
   asksForPersonalData(kind: Kind): boolean {
     return this.routesFor(kind).some(({ to }) => to.some((sink) => this.sinks[sink]?.personalData === 'include'));
+  }
+
+  /** Whether the sink would get personal data with such an event, as long as that is stored. */
+  expectsPersonalData(sink: string, { source, origin }: Kind): boolean {
+    return this.sinks[sink]?.personalData === 'include' && origin !== 'gateway' && this.personalSources.has(source);
   }
 
   #taking(kind: Kind) {

@@ -4,9 +4,11 @@ import { DELIVERY_STATUS, JOURNAL } from './events/delivery-status.ts';
 import { TAGS } from './events/tags.ts';
 import { STORE_FORMAT } from './keys.ts';
 import { COUNTERS } from './monitoring/counters.ts';
+import { DROP_DEAD_LETTER } from './outbox/dead-letters.ts';
 import { DELIVERY_REF } from './outbox/delivery-ref.ts';
 import { SINK_STATE } from './outbox/sink-states.ts';
 import { WAKE } from './outbox/wake.ts';
+import { CLAIMS, type Claim } from './previews.ts';
 import { BULK, script } from './script.ts';
 
 /** The index in ARGV of a text that the script stores without decoding it. */
@@ -47,6 +49,7 @@ export interface ScriptWrite {
   /** Deliveries that need an event that was stored earlier, and may be gone by now. */
   ofEarlierEvents?: ScriptDelivery[];
   dequeue?: ScriptDelivery;
+  claim?: Claim;
 }
 
 /** Most writes of a batch have the same tags and counters, so each such set is sent once. */
@@ -63,9 +66,11 @@ export const commitScript = script(
   'grows',
   BULK,
   BOOKING_HEAD,
+  CLAIMS,
   COUNTERS,
   DELIVERY_REF,
   DELIVERY_STATUS,
+  DROP_DEAD_LETTER,
   JOURNAL,
   SINK_STATE,
   TAGS,
@@ -114,6 +119,7 @@ local function enqueueEarlierEvent(delivery)
     return
   end
   if isQueued(sink, ref) then return end
+  dropDeadLetter(sink, id)
   enqueue(sink, ref)
   changeStatusOfDelivery(ref, 1, sink, 'waiting')
   tag(positionOf(id), 'sink:' .. sink)
@@ -154,6 +160,7 @@ local function refusal(write)
     return 'conflict'
   end
   if write.duplicateOf then return duplicate(labels, write.duplicateOf) end
+  if write.claim and not isUnclaimed(write.claim) then return 'duplicate' end
   if write.dequeue and not dequeue(write.dequeue) then return 'duplicate' end
 end
 
@@ -165,6 +172,7 @@ end
 
 local function apply(write)
   local labels, id, orderingKey = input.labels[write.labels], write.id, write.orderingKey
+  if write.claim then takeClaim(write.claim) end
   if write.attention then updateAttention(write.attention) end
   if write.deadlines then
     bulk('ZREM', deadlinesKey(), write.deadlines.remove)

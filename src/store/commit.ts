@@ -4,6 +4,7 @@ import { encodeBooking, type StoredBooking } from './bookings/stored-booking.ts'
 import { commitScript, type Labels, OTHER_STORE, type ScriptDelivery, type ScriptWrite } from './commit-script.ts';
 import type { JournalEntry } from './events/delivery-status.ts';
 import { type DeliveryRef, encodeRef } from './outbox/delivery-ref.ts';
+import type { Claim } from './previews.ts';
 import type { Store } from './store.ts';
 
 /** All of it happens, or none. */
@@ -30,6 +31,8 @@ export interface Write {
   deliveries?: { sink: string; ref: DeliveryRef; journal?: JournalEntry }[];
   /** A waiting or dead delivery that this write takes away. If it is gone already, the write is a duplicate. */
   dequeue?: { sink: string; ref: string; journal?: JournalEntry };
+  /** The item of a preview that this write carries out. If that is taken already, the write is a duplicate. */
+  claim?: Claim;
   counters?: string[];
   duplicateCounters?: string[];
   /** The write applies only if the booking still has the version that it was decided on. */
@@ -75,6 +78,7 @@ class Batch {
       attention: write.attention,
       deadlines: write.deadlines,
       note: write.note && { id: write.note.eventId, entry: JSON.stringify(write.note.entry) },
+      claim: write.claim,
       deliveries,
       ofEarlierEvents,
       dequeue: dequeue && encodeDelivery(dequeue.sink, dequeue.ref, dequeue.journal),

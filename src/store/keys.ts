@@ -60,6 +60,10 @@ export const KEYS = {
   /** Capped lists: what administrators changed, and those of them that no gateway has logged yet. */
   actions: 'actions',
   unloggedActions: 'actions-unlogged',
+  /** Expiring hash by id: what a dry run selected, and what has been done of it. It holds ids, and no personal data. */
+  preview: 'preview:',
+  /** Expiring sorted set: the previews that nobody has confirmed, by time. */
+  previewIndex: 'previews',
   /** Capped sorted set by role: the dashboard's sessions, by their end. */
   sessions: 'sessions:',
   /** Hash by topic: small JSON documents, such as a feed's state. */

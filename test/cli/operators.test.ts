@@ -187,8 +187,10 @@ describe('reroute', () => {
     expect((await district.api.get('/api/trace/on-r7')).body.events).toHaveLength(1);
   });
 
-  test('moves the bookings given, or all, once the rules are live', async () => {
-    const { rulesVersion } = (await district.api.post('/api/reroute', { dryRun: true })).body;
+  test('moves the bookings of a preview, or all, once the rules are live', async () => {
+    const dryRun = async (...args: string[]) =>
+      JSON.parse((await cli('reroute', '--dry-run', '--json', ...args)).stdout).preview;
+    const [ofOldRules, preview] = await Promise.all([dryRun(), dryRun('--config', 'next.yaml')]);
     await district.weiche.reload(district.configWith(NEXT_RULE));
     await expect
       .poll(async () => (await district.api.get('/api/overview')).body.sources[0].attention.misplaced.count)
@@ -199,9 +201,16 @@ describe('reroute', () => {
         'Bookings are elsewhere than the rules say: musterstadt. Bookings: 2 (on-r7, on-r8).',
       ),
     });
-    const bookings = [{ source: 'musterstadt', subject: 'on-r8' }];
-    expect((await district.api.post('/api/reroute', { bookings, rulesVersion })).status).toBe(409);
-    expect((await district.api.post('/api/reroute', { bookings })).body.bookings).toMatchObject(bookings);
+    expect((await district.api.post('/api/reroute', { preview: ofOldRules })).status).toBe(409);
+
+    // One booking of the preview is no longer as it was shown.
+    await district.api.post('/api/bookings/on-r7/assign', { operator: 'taxi' });
+    const done = { bookings: [{ source: 'musterstadt', subject: 'on-r8' }], outdated: 1 };
+    expect((await district.api.post('/api/reroute', { preview })).body).toMatchObject(done);
+    expect((await cli('reroute', '--preview', preview)).stdout).toMatch(/^on-r8 .*Nothing was done again/ms);
+    await district.weiche.reload(district.configWith());
+    await district.api.post('/api/bookings/on-r7/assign', { auto: true });
+    await district.weiche.reload(district.configWith(NEXT_RULE));
     expect((await cli('reroute')).stdout).toMatch(/^on-r7 .*Rerouted 1 booking\./ms);
     await expectAt('taxi-queue', 'on-r7', ['created', 'withdrawn']);
     await expectAt('taxi-queue', 'on-r8', ['created']);

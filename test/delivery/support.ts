@@ -25,7 +25,7 @@ export async function drainOnce({ store, committer }: any, name: string, answer:
 }
 
 export async function replayAll(parts: any, walks: AsyncIterable<any>[]) {
-  const run = new ReplayRun(parts, false);
+  const run = new ReplayRun(parts);
   await run.takeAll(walks);
   return run.tallies;
 }

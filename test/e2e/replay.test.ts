@@ -115,10 +115,10 @@ test('a reload changes secrets; a bad file or a change that needs a restart keep
   expect([await post('whsec_next'), await post(SECRET)]).toEqual([200, 401]);
 });
 
-test('a replay that names nothing, or something unknown, is wrong usage', async () => {
+test('a replay that names nothing is wrong usage, and one of an unknown event fails', async () => {
   expect(await weiche.cli('replay')).toMatchObject({ code: 2, stderr: expect.stringContaining('--dead') });
   expect(await weiche.cli('replay', '--event', 'evt_none')).toMatchObject({
-    code: 2,
+    code: 1,
     stderr: expect.stringContaining('evt_none'),
   });
 });

@@ -33,6 +33,7 @@ export const erasePerson = operation({
   }),
   output: erasureReport,
   privateFields: ['email'],
+  counts: ({ erased }) => ({ erased }),
   async run({ store, redis, settings }, { email, booking, source, dryRun }) {
     if ((email === undefined) === (booking === undefined)) {
       throw new UserError('Give either an e-mail address or a booking.', 2);

@@ -1,5 +1,7 @@
+import { hash } from 'node:crypto';
 import { z } from 'zod';
 import type { RevisedBooking } from '../../bookings/rerouter.ts';
+import { orderingKeyOf } from '../../events/booking.ts';
 import { rideSchema, type WeicheEvent } from '../../events/event.ts';
 import { comingUntil, startOf } from '../../events/ride.ts';
 import { UserError } from '../../platform/errors.ts';
@@ -12,6 +14,7 @@ import { assignableOperators } from '../booking-status.ts';
 import { instant, isoOf, word } from '../fields.ts';
 import { bookingName, requireLiveRules, requireOpenBooking, requireTimetables } from '../open-booking.ts';
 import { operation } from '../operation.ts';
+import { itemsUnder, previewInput, previewOutput } from '../previews.ts';
 
 const sinksTold = z.object({
   withdrawn: z.array(z.string()).describe('The sinks that get a withdrawal.'),
@@ -108,45 +111,56 @@ function describeRerouted(revised: RevisedBooking & { facts: WeicheEvent }): Rer
   };
 }
 
+/** What a preview showed of a booking's move. If it would now be another, the booking is left alone. */
+function detailOf({ from, to, sinks, startsAt, isRideChanged }: ReroutedBooking): string {
+  return hash('sha1', JSON.stringify([from, to, sinks, startsAt, isRideChanged]), 'base64url');
+}
+
+/** The outcome of a rerouted booking is its row in the result, with the time by which the rows are sorted. */
+type Row = [time: number, booking: ReroutedBooking];
+
+function itemFor(revised: RevisedBooking) {
+  const { source, subject, facts } = revised;
+  if (!facts) return undefined;
+  const row: Row = [startOf(facts) ?? comingUntil(facts), describeRerouted({ ...revised, facts })];
+  return { item: orderingKeyOf(source, subject), detail: detailOf(row[1]), outcomes: [JSON.stringify(row)] };
+}
+
 export const reroute = operation({
   method: 'POST',
   path: '/reroute',
   summary: "Bring the coming bookings in line with today's rules",
-  input: z.strictObject({
-    source: word.optional().describe('Only from this source.'),
-    bookings: z
-      .array(z.strictObject({ source: word, subject: word }))
-      .optional()
-      .describe('Only these, such as those that a dry run listed.'),
-    rulesVersion: word.optional().describe("A dry run's. Nothing is changed if the rules have changed since."),
-    dryRun: z.boolean().default(false).describe('List the bookings, and change nothing.'),
-  }),
+  input: z.strictObject({ source: word.optional().describe('Only from this source.'), ...previewInput }),
   output: z.object({
-    dryRun: z.boolean(),
-    rulesVersion: z.string(),
+    ...previewOutput,
     bookings: z.array(reroutedBooking).describe('Those that moved or were corrected, the soonest first.'),
   }),
   needsRides: true,
-  async run({ store, settings, rerouter, feeds }, { source: only, bookings: chosen, rulesVersion, dryRun }) {
+  counts: ({ bookings, outdated }) => ({ rerouted: bookings.length, outdated }),
+  async run({ store, settings, rerouter, feeds }, { source: only, dryRun }, _caller, selection) {
     const sources = Object.keys(settings.sources);
-    for (const name of [only, ...(chosen ?? []).map(({ source }) => source)]) {
-      if (name !== undefined && !sources.includes(name)) throw unknownName('source', name, sources);
-    }
-    if (rulesVersion !== undefined && rulesVersion !== settings.rulesVersion) {
-      throw new UserError('The operators or routes have changed since the dry run. Look at a new one.');
+    const { confirmed } = selection;
+    if (only !== undefined && !sources.includes(only)) throw unknownName('source', only, sources);
+    if (confirmed?.isDone === false && confirmed.rulesVersion !== settings.rulesVersion) {
+      throw new UserError('The preview was made with other operators or routes than are in force. Look at a new one.');
     }
     if (!dryRun) await requireLiveRules({ store, settings });
     await requireTimetables({ settings, feeds });
 
-    const revised: (RevisedBooking & { facts: WeicheEvent })[] = [];
+    const claimFor = (revised: RevisedBooking) => {
+      const found = itemFor(revised);
+      const isAsPreviewed = found && confirmed?.items.get(found.item) === found.detail;
+      return isAsPreviewed ? selection.claim(found.item, found.outcomes) : undefined;
+    };
     for (const source of only ? [only] : sources) {
-      const subjects = chosen && [...new Set(chosen.flatMap((each) => (each.source === source ? each.subject : [])))];
-      for (const each of await rerouter.reviseAll(source, { cause: 'reroute' }, { dryRun, subjects })) {
-        if (each.facts) revised.push({ ...each, facts: each.facts });
+      const options = confirmed ? { subjects: itemsUnder(confirmed, orderingKeyOf(source, '')), claimFor } : { dryRun };
+      for (const revised of await rerouter.reviseAll(source, { cause: 'reroute' }, options)) {
+        const found = itemFor(revised);
+        if (found) selection.note(found.item, found.detail, found.outcomes);
       }
     }
-    const timeOf = (facts: WeicheEvent) => startOf(facts) ?? comingUntil(facts);
-    revised.sort((one, other) => timeOf(one.facts) - timeOf(other.facts));
-    return { dryRun, rulesVersion: settings.rulesVersion, bookings: revised.map(describeRerouted) };
+    const report = await selection.finish();
+    const rows = [...selection.outcomes.keys()].map((row) => JSON.parse(row) as Row);
+    return { dryRun, ...report, bookings: rows.sort(([one], [other]) => one - other).map(([, booking]) => booking) };
   },
 });

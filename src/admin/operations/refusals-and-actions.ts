@@ -32,6 +32,7 @@ const action = z.object({
   input: z.record(z.string(), z.unknown()),
   via: z.string().describe('`dashboard`, `API` or `command line`.'),
   address: z.string().optional().describe('Where the request came from. For administrators only.'),
+  counts: z.record(z.string(), z.int().optional()).optional().describe('What it did, such as `dismissed`.'),
   failed: z.literal(true).optional(),
 });
 

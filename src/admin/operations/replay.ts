@@ -1,34 +1,29 @@
 import { z } from 'zod';
+import type { RevisedBooking } from '../../bookings/rerouter.ts';
 import { ReplayRun, type Step } from '../../delivery/replay/replay-run.ts';
-import { currentSteps, dequeueSteps, type Scope, storedEventSteps } from '../../delivery/replay/steps.ts';
+import { currentSteps, dequeueSteps, storedEventSteps } from '../../delivery/replay/steps.ts';
+import { orderingKeyOf } from '../../events/booking.ts';
 import type { Services } from '../../gateway/services.ts';
-import { oneOrMany } from '../../platform/config-values.ts';
-import { NotFound, UserError } from '../../platform/errors.ts';
-import { unknownName } from '../../platform/suggestions.ts';
-import { typeMatcher } from '../../routing/event-patterns.ts';
-import type { PlannedEvent } from '../../routing/handover.ts';
-import { readEvents } from '../../store/events/stored-event.ts';
+import { UserError } from '../../platform/errors.ts';
 import { readSinkStates } from '../../store/outbox/sink-states.ts';
-import { since, until } from '../fields.ts';
-import { requireLiveRules } from '../open-booking.ts';
+import type { Selection } from '../../store/selection.ts';
+import { requireLiveRules, requireSomeBooking } from '../open-booking.ts';
 import { type Caller, type Operation, operation } from '../operation.ts';
+import { itemsUnder, previewOutput } from '../previews.ts';
+import { narrowedBySearch, type ReplayFilter, refuseUnknown, replayFilter, scopeOf } from '../replay-scope.ts';
+import { eventFilter } from '../search/filter.ts';
 
-const replayFilter = z.strictObject({
-  event: oneOrMany(z.string()).optional().describe('Only these events, by id.'),
-  booking: z.string().optional().describe('Only this booking.'),
-  source: z.string().optional().describe('Only from this source.'),
-  type: z.string().optional().describe('Only this type; `*` stands for any text.'),
-  since: since.optional(),
-  until: until.optional(),
-  sink: z.string().optional().describe('Only for this sink.'),
-  dryRun: z.boolean().default(false).describe('Count, and change nothing.'),
-});
-
-type ReplayFilter = z.output<typeof replayFilter>;
-
-const counts = { queued: z.int(), skipped: z.int().describe('The sink has a newer state.'), dismissed: z.int() };
+const counts = {
+  queued: z.int(),
+  skipped: z.int().describe('The sink has a newer state.'),
+  dismissed: z.int(),
+  withoutPersonalData: z
+    .int()
+    .optional()
+    .describe('Of those queued: the sink asks for personal data, which has expired, was erased or was never kept.'),
+};
 const report = z.object({
-  dryRun: z.boolean(),
+  ...previewOutput,
   ...counts,
   sinks: z.array(z.object({ sink: z.string(), ...counts })),
   recovered: z
@@ -39,74 +34,69 @@ const report = z.object({
 
 export type ReplayReport = z.output<typeof report>;
 
-function refuseUnknown(what: string, given: string | undefined, names: string[]): void {
-  if (given !== undefined && !names.includes(given)) throw unknownName(what, given, names);
-}
-
-async function scopeOf(
-  { store, rules, settings }: Pick<Services, 'store' | 'rules' | 'settings'>,
-  input: ReplayFilter,
-): Promise<Scope> {
-  const { source, booking, since, until, sink } = input;
-  refuseUnknown('source', source, Object.keys(settings.sources));
-  for (const [index, stored] of (await readEvents(store, input.event ?? [])).entries()) {
-    const id = JSON.stringify(input.event?.[index]);
-    if (!stored) throw new NotFound(`There is no event ${id} in the store; it may be past its retention.`);
-    if (stored.quarantined) throw new UserError(`${id} is a quarantined body, not an event, so it cannot be sent.`, 2);
-  }
-  const matcher = input.type === undefined ? undefined : typeMatcher([input.type]);
-  const takesType = matcher && ((type: string) => matcher.test(type));
-  const filter = { ids: input.event && new Set(input.event), source, booking, since, until, takesType };
-  return { store, rules, filter, wants: (name) => (sink ? name === sink : Object.hasOwn(settings.sinks, name)) };
+function countsOf({ queued, skipped, dismissed, withoutPersonalData, recovered, outdated }: ReplayReport) {
+  return { queued, skipped, dismissed, withoutPersonalData, recovered, outdated };
 }
 
 async function runSteps(
-  { store, committer, rerouter }: Pick<Services, 'store' | 'committer' | 'rerouter'>,
+  services: Pick<Services, 'store' | 'settings' | 'committer' | 'rerouter'>,
   streams: AsyncIterable<Step[]>[],
-  dryRun: boolean,
+  { dryRun, booking, source }: ReplayFilter,
   caller: Caller,
+  selection: Selection,
 ): Promise<ReplayReport> {
   let reportedAt = Date.now();
-  const run = new ReplayRun({ store, committer }, dryRun, (done) => {
+  const run = new ReplayRun(services, selection, (done) => {
     if (Date.now() - reportedAt < 1000) return;
     reportedAt = Date.now();
     caller.onProgress?.(`${done} deliveries so far`);
   });
   await run.takeAll(streams);
+  // Asked last, since the id of a removed source's booking is found only by its deliveries.
+  const isEmpty = run.tallies.length === 0 && !selection.confirmed;
+  if (isEmpty && booking !== undefined) await requireSomeBooking(services, { booking, source });
   // Sinks may have gained or lost bookings, which changes how many are misplaced.
-  if (!dryRun) await rerouter.catchUp();
+  if (!dryRun) await services.rerouter.catchUp();
+  const finished = await selection.finish();
   const sinks = run.tallies;
-  const total = (count: keyof typeof counts) => sinks.reduce((sum, tally) => sum + tally[count], 0);
-  return { dryRun, queued: total('queued'), skipped: total('skipped'), dismissed: total('dismissed'), sinks };
+  const total = (count: keyof typeof counts) => sinks.reduce((sum, tally) => sum + (tally[count] ?? 0), 0);
+  return {
+    ...{ dryRun, ...finished, queued: total('queued'), skipped: total('skipped'), dismissed: total('dismissed') },
+    withoutPersonalData: total('withoutPersonalData') || undefined,
+    sinks,
+  };
 }
+
+const RECOVERED = 'recovered';
 
 /**
  * After a restore or a lost store, another operator may hold a booking without the store knowing. Sending it to its
- * own operator must withdraw it there, or both would drive. Returns the number of bookings concerned.
+ * own operator must withdraw it there, or both would drive. Each booking concerned has the outcome `RECOVERED`.
  */
 async function recover(
   { store, rules, settings, rerouter }: Pick<Services, 'store' | 'rules' | 'settings' | 'rerouter'>,
   sources: string[],
-  { sink, booking, dryRun }: ReplayFilter,
-): Promise<number> {
-  let count = 0;
+  { sink, booking }: { sink?: string; booking?: string },
+  selection: Selection,
+): Promise<void> {
+  const { confirmed, isDryRun } = selection;
+  const itemOf = (source: string, subject: string) => `${RECOVERED} ${orderingKeyOf(source, subject)}`;
+  const isConcerned = ({ events }: RevisedBooking) => events.some(({ event }) => event.withdrawn || event.recovered);
+  const claimFor = ({ source, subject }: RevisedBooking) => selection.claim(itemOf(source, subject), [RECOVERED]);
   for (const source of sources) {
     const { operatorSinks } = rules.of(source);
     if (sink === undefined ? operatorSinks.size === 0 : !operatorSinks.has(sink)) continue;
-    const revise = (options: { dryRun?: boolean; subjects?: string[] }) =>
-      rerouter.reviseAll(source, { cause: 'recovery' }, options);
-    const planned = await revise({ dryRun: true, subjects: booking === undefined ? undefined : [booking] });
-    const subjects = planned.filter((plan) => plan.events.some(isForRecovery)).map(({ subject }) => subject);
-    if (dryRun || subjects.length === 0) count += subjects.length;
-    else {
+    const named = confirmed ? itemsUnder(confirmed, itemOf(source, '')) : booking === undefined ? undefined : [booking];
+    let revised = await rerouter.reviseAll(source, { cause: 'recovery' }, { dryRun: true, subjects: named });
+    revised = revised.filter(isConcerned);
+    if (!isDryRun && revised.length > 0) {
       await requireLiveRules({ store, settings });
-      count += (await revise({ subjects })).length;
+      const subjects = revised.map(({ subject }) => subject);
+      revised = await rerouter.reviseAll(source, { cause: 'recovery' }, { subjects, claimFor: confirmed && claimFor });
     }
+    for (const { subject } of revised) selection.note(itemOf(source, subject), '', [RECOVERED]);
   }
-  return count;
 }
-
-const isForRecovery = ({ event }: PlannedEvent) => event.withdrawn || event.recovered;
 
 export const replay = operation({
   method: 'POST',
@@ -115,26 +105,37 @@ export const replay = operation({
   input: replayFilter.extend({
     dead: z.boolean().default(false).describe('Take dead letters, each to its own sink.'),
     current: z.boolean().default(false).describe("Take every upcoming booking's present state."),
+    ...eventFilter.pick({ search: true, state: true }).shape,
   }),
   output: report,
   needsRides: true,
-  async run({ store, committer, rules, settings, rerouter }, input, caller) {
-    const { dead, current, event, booking, since, until, type } = input;
-    const sinks = Object.keys(settings.sinks);
-    refuseUnknown('sink', input.sink, sinks);
-    if (current && (dead || [event, since, until, type].some((given) => given !== undefined))) {
+  counts: countsOf,
+  async run(services, input, caller, selection) {
+    const { dead, current, event, booking, source, sink, since, until, type, search, state } = input;
+    const isGiven = (...fields: unknown[]) => fields.some((field) => field !== undefined);
+    const [sinks, allSources] = [Object.keys(services.settings.sinks), Object.keys(services.settings.sources)];
+    refuseUnknown('sink', sink, sinks);
+    if (current && (dead || isGiven(event, since, until, type, search, state))) {
       throw new UserError('`current` can be narrowed only by sink, source and booking.', 2);
     }
-    if (!dead && !current && [event, booking, since, until].every((given) => given === undefined)) {
+    if (dead && isGiven(search, state)) throw new UserError('`dead` goes with neither `search` nor `state`.', 2);
+    if (!dead && !current && !isGiven(event, booking, since, until, search, state)) {
       throw new UserError('Say what to send again: --dead, --event, --booking, --since, --until or --current.', 2);
     }
-    const scope = await scopeOf({ store, rules, settings }, input);
-    const deadLetters = () =>
-      sinks.filter(scope.wants).map((sink) => dequeueSteps(scope, { from: sink, kinds: ['dead'], to: sink }));
-    const sources = input.source ? [input.source] : Object.keys(settings.sources);
-    const streams = dead ? deadLetters() : [current ? currentSteps(scope, sources) : storedEventSteps(scope)];
-    const recovered = current ? await recover({ store, rules, settings, rerouter }, sources, input) : undefined;
-    return { ...(await runSteps({ store, committer, rerouter }, streams, input.dryRun, caller)), recovered };
+    let scope = await scopeOf(services, input, selection);
+    const run = (...streams: AsyncIterable<Step[]>[]) => runSteps(services, streams, input, caller, selection);
+    if (dead) {
+      return run(...sinks.filter(scope.wants).map((from) => dequeueSteps(scope, { from, kinds: ['dead'], to: from })));
+    }
+    if (current) {
+      const sources = scope.filter.source ? [scope.filter.source] : allSources;
+      await recover(services, sources, { sink, booking: scope.filter.booking }, selection);
+      return { ...(await run(currentSteps(scope, sources))), recovered: selection.outcomes.get(RECOVERED) ?? 0 };
+    }
+    if (isGiven(search, state) && !selection.confirmed) {
+      scope = await narrowedBySearch(scope, allSources, { search, state, source, sink, type, since, until });
+    }
+    return run(storedEventSteps(scope));
   },
 });
 
@@ -144,13 +145,14 @@ export const dismiss = operation({
   summary: 'Give dead letters up for good',
   input: replayFilter,
   output: report,
-  async run({ store, committer, rules, settings, rerouter }, input, caller) {
-    const known = [...(await readSinkStates(store)).keys()];
-    refuseUnknown('sink', input.sink, [...new Set([...Object.keys(settings.sinks), ...known])]);
-    const scope = await scopeOf({ store, rules, settings }, input);
+  counts: countsOf,
+  async run(services, input, caller, selection) {
+    const known = [...(await readSinkStates(services.store)).keys()];
+    refuseUnknown('sink', input.sink, [...new Set([...Object.keys(services.settings.sinks), ...known])]);
+    const scope = await scopeOf(services, input, selection);
     const sinks = input.sink ? [input.sink] : known;
     const streams = sinks.map((from) => dequeueSteps(scope, { from, kinds: ['dead'], to: undefined }));
-    return runSteps({ store, committer, rerouter }, streams, input.dryRun, caller);
+    return runSteps(services, streams, input, caller, selection);
   },
 });
 
@@ -164,25 +166,20 @@ export const move = operation({
     dismiss: z.boolean().default(false).describe('Give them up, in place of naming a sink.'),
   }),
   output: report,
-  async run({ store, committer, rules, settings, rerouter }, input, caller) {
+  counts: countsOf,
+  async run(services, input, caller, selection) {
     const { from, sink: to } = input;
-    const sinks = Object.keys(settings.sinks);
+    const sinks = Object.keys(services.settings.sinks);
     if (sinks.includes(from))
       throw new UserError(`The sink "${from}" is still configured, and sends its own deliveries.`, 2);
-    refuseUnknown(
-      'removed sink',
-      from,
-      [...(await readSinkStates(store)).keys()].filter((name) => !sinks.includes(name)),
-    );
+    const removed = [...(await readSinkStates(services.store)).keys()].filter((name) => !sinks.includes(name));
+    refuseUnknown('removed sink', from, removed);
     refuseUnknown('sink', to, sinks);
     if ((to === undefined) !== input.dismiss)
       throw new UserError('Either name the sink that takes them, or dismiss them.', 2);
-    const steps = dequeueSteps(await scopeOf({ store, rules, settings }, input), {
-      from,
-      kinds: ['dead', 'parked', 'outbox'],
-      to,
-    });
-    return runSteps({ store, committer, rerouter }, [steps], input.dryRun, caller);
+    const scope = await scopeOf(services, input, selection);
+    const steps = dequeueSteps(scope, { from, kinds: ['dead', 'parked', 'outbox'], to });
+    return runSteps(services, [steps], input, caller, selection);
   },
 });
 

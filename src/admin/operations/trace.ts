@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Ride, rideSchema, type WeicheEvent } from '../../events/event.ts';
 import { sinkHealth } from '../../health/sinks.ts';
-import { unknownName } from '../../platform/suggestions.ts';
+import { NotFound } from '../../platform/errors.ts';
 import type { Route } from '../../routing/route.ts';
 import { type EventRecord, readRecords } from '../../store/events/event-records.ts';
 import type { StoredEvent } from '../../store/events/stored-event.ts';
@@ -85,9 +85,10 @@ function madeAlongWith(first: StoredEvent, records: EventRecord[]): StoredEvent[
 
 function stepsOf({ stored, journal, outcomes }: EventRecord, { role }: Caller): TracedEvent['steps'] {
   // A delivery that succeeds at once has no entry in the journal, so its step is made from the outcome.
-  const plain = outcomes.flatMap(({ sink, state, at }) => {
+  const plain = outcomes.flatMap(({ sink, state, at: changedAt, firstDeliveredAt }) => {
+    const at = firstDeliveredAt ?? (state === 'delivered' ? changedAt : undefined);
     const isNoted = journal.some((entry) => entry.kind === 'delivered' && entry.sink === sink && entry.at === at);
-    return state === 'delivered' && at && !isNoted ? [{ kind: 'delivered' as const, sink, at }] : [];
+    return at && !isNoted ? [{ kind: 'delivered' as const, sink, at }] : [];
   });
   const later = [...journal, ...plain]
     .sort((one, other) => one.at - other.at)
@@ -120,7 +121,8 @@ export const trace = operation({
       bookingsMeantBy(store, Object.keys(settings.sources), id, source),
       sinkHealth(store, Object.keys(settings.sinks)),
     ]);
-    if (found.length === 0 && !isEventId(id)) throw unknownName('retained booking, reference or event', id, []);
+    if (found.length === 0 && !isEventId(id))
+      throw new NotFound(`There is no retained booking, reference or event ${JSON.stringify(id)}`, 1);
     const all = found.flatMap(({ history }) => history.map((link) => link.id));
     const ids = new Set(all.slice(0, MAX_EVENTS));
     if (isEventId(id)) ids.add(id);

@@ -5,11 +5,13 @@ import { moveText } from '../../events/wording/handover.ts';
 import { formatTime, printTable } from '../format.ts';
 import { describeSinksTold } from '../moves.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
+import { previewOption, printPreviewNotes } from '../previews.ts';
 import { runOperation } from '../run-operation.ts';
 import { print } from '../terminal.ts';
 
 interface RerouteOptions extends ConfigOption, JsonOption {
   dryRun?: boolean;
+  preview?: string;
   source?: string;
 }
 
@@ -17,8 +19,12 @@ export function define(command: Command): void {
   command
     .addOption(jsonOption())
     .option('--dry-run', 'list the bookings that would move, and change nothing')
+    .addOption(previewOption())
     .option('--source <name>', 'only from this source')
-    .addHelpText('after', examples('reroute --dry-run --config next.yaml', 'reroute --dry-run', 'reroute'))
+    .addHelpText(
+      'after',
+      examples('reroute --dry-run --config next.yaml', 'reroute --preview reroute-5f1c09a7be3d2468', 'reroute'),
+    )
     .action(rerouteCommand);
 }
 
@@ -34,9 +40,12 @@ function rowOf({ source, subject, reference, startsAt, rideDate, ride, isRideCha
   ];
 }
 
-function show({ dryRun, bookings }: z.output<typeof reroute.output>): void {
+function show(report: z.output<typeof reroute.output>): void {
+  const { dryRun, bookings, preview } = report;
   if (bookings.length === 0) {
-    print('No coming booking needs to move.');
+    const isConfirmed = !dryRun && preview !== undefined;
+    print(isConfirmed ? 'No booking was rerouted.' : 'No coming booking needs to move.');
+    if (isConfirmed) printPreviewNotes('reroute', report);
     return;
   }
   printTable(['BOOKING', 'SOURCE', 'TIME', 'LINE', 'STOPS', 'OPERATOR', 'SINKS'], bookings.map(rowOf));
@@ -44,9 +53,10 @@ function show({ dryRun, bookings }: z.output<typeof reroute.output>): void {
   print(`\n${dryRun ? 'This would reroute' : 'Rerouted'} ${counted(bookings.length)}.`);
   const stranded = bookings.filter(({ from, to }) => from !== undefined && to === undefined).length;
   if (stranded > 0) print(`That leaves ${counted(stranded)} without any operator.`);
-  if (dryRun) print('This was a dry run: nothing has changed.');
+  printPreviewNotes('reroute', report);
 }
 
 async function rerouteCommand(options: RerouteOptions): Promise<void> {
-  await runOperation(reroute, { dryRun: options.dryRun, source: options.source }, options, show);
+  const { dryRun, preview, source } = options;
+  await runOperation(reroute, { dryRun, preview, source }, options, show);
 }

@@ -1,7 +1,9 @@
+import type { PlannedDelivery } from '../../events/planned-delivery.ts';
 import type { ReplayPlan } from '../../routing/plan-replay.ts';
 import { NO_BOOKING, readBookings, type StoredBooking } from '../../store/bookings/stored-booking.ts';
 import type { Write } from '../../store/commit.ts';
 import type { Committer } from '../../store/committer.ts';
+import { Selection } from '../../store/selection.ts';
 import type { Store } from '../../store/store.ts';
 import { newRepeatId } from '../repair.ts';
 
@@ -13,12 +15,17 @@ export interface Tally {
   /** Not sent, because the sink has a newer state of the booking. */
   skipped: number;
   dismissed: number;
+  /** Of those queued: the sink asks for personal data, which is no longer stored or never was. */
+  withoutPersonalData?: number;
 }
 
 export interface Step {
+  /** Its name in a preview. */
+  item: string;
   orderingKey: string;
   isBooking: boolean;
   plan?(booking: StoredBooking): ReplayPlan;
+  lacksPersonalData?(delivery: PlannedDelivery): boolean;
   dequeue?: { sink: string; ref: string };
   /** The delivery is only removed from its queue. */
   isDismissal?: boolean;
@@ -35,21 +42,46 @@ function dequeueWithJournal({ dequeue, isMove, isDismissal }: Step, plan: Replay
   return isMove ? { ...dequeue, journal: { kind: 'moved', sink, to: delivery.sink } } : dequeue;
 }
 
-/** Carries out the steps of one replay, or with `isDryRun` only counts what they would do. */
+const COUNTS = ['queued', 'skipped', 'dismissed', 'withoutPersonalData'] as const;
+type Outcome = [count: (typeof COUNTS)[number], sink: string];
+
+function outcomesOf({ dequeue, isDismissal, lacksPersonalData }: Step, plan: ReplayPlan | undefined): Outcome[] {
+  const outcomes = (plan?.skipped ?? []).map((sink): Outcome => ['skipped', sink]);
+  for (const delivery of plan?.deliveries ?? []) {
+    outcomes.push(['queued', delivery.sink]);
+    if (lacksPersonalData?.(delivery)) outcomes.push(['withoutPersonalData', delivery.sink]);
+  }
+  if (isDismissal && dequeue) outcomes.push(['dismissed', dequeue.sink]);
+  return outcomes;
+}
+
+const asTexts = (outcomes: Outcome[]) => outcomes.map((outcome) => outcome.join(' '));
+
+/** By item, the sinks that a preview showed for it. It reads the details that `ReplayRun` notes. */
+export function previewedSinks(items: ReadonlyMap<string, string>): Map<string, string[]> {
+  return new Map([...items].map(([item, sinks]) => [item, sinks.split(' ')]));
+}
+
+/** Carries out the steps of one replay, or for a dry run's selection only counts what they would do. */
 export class ReplayRun {
-  readonly #tallies = new Map<string, Tally>();
   readonly #repeat = newRepeatId();
   /** For a dry run: the bookings as they would be by now. */
   readonly #simulated = new Map<string, StoredBooking>();
 
   constructor(
     private readonly deps: { store: Store; committer: Committer },
-    private readonly isDryRun: boolean,
+    private readonly selection = new Selection(),
     private readonly onProgress?: (done: number) => void,
   ) {}
 
   get tallies(): Tally[] {
-    return [...this.#tallies.values()];
+    const tallies = new Map<string, Tally>();
+    for (const [outcome, times] of this.selection.outcomes) {
+      const [count, sink] = outcome.split(' ') as Outcome;
+      if (!COUNTS.includes(count)) continue;
+      tallies.set(sink, { ...(tallies.get(sink) ?? { sink, queued: 0, skipped: 0, dismissed: 0 }), [count]: times });
+    }
+    return [...tallies.values()].sort((one, other) => one.sink.localeCompare(other.sink));
   }
 
   /** Steps of one booking take effect in the order given. The next ones are read while the last are being written. */
@@ -62,7 +94,7 @@ export class ReplayRun {
   }
 
   async #take(steps: Step[]): Promise<void> {
-    if (this.isDryRun) await this.#simulate(steps);
+    if (this.selection.isDryRun) await this.#simulate(steps);
     else await Promise.all(steps.map((step) => this.#commit(step)));
     this.onProgress?.(this.tallies.reduce((sum, tally) => sum + tally.queued + tally.skipped + tally.dismissed, 0));
   }
@@ -76,6 +108,7 @@ export class ReplayRun {
       const replay = step.isMove ? {} : { replay: true as const, repeat: this.#repeat };
       return {
         booking: plan && booking.version > 0 ? next : undefined,
+        claim: this.selection.claim(step.item, asTexts(outcomesOf(step, plan))),
         dequeue: dequeueWithJournal(step, plan),
         deliveries: plan?.deliveries.map(({ sink, ...delivery }) => ({
           sink,
@@ -103,15 +136,9 @@ export class ReplayRun {
     }
   }
 
-  #count({ dequeue, isDismissal }: Step, plan: ReplayPlan | undefined): void {
-    for (const { sink } of plan?.deliveries ?? []) this.#tallyOf(sink).queued += 1;
-    for (const sink of plan?.skipped ?? []) this.#tallyOf(sink).skipped += 1;
-    if (isDismissal && dequeue) this.#tallyOf(dequeue.sink).dismissed += 1;
-  }
-
-  #tallyOf(sink: string): Tally {
-    const tally = this.#tallies.get(sink) ?? { sink, queued: 0, skipped: 0, dismissed: 0 };
-    this.#tallies.set(sink, tally);
-    return tally;
+  #count(step: Step, plan: ReplayPlan | undefined): void {
+    const outcomes = outcomesOf(step, plan);
+    const sinks = new Set(outcomes.map(([, sink]) => sink));
+    if (sinks.size > 0) this.selection.note(step.item, [...sinks].join(' '), asTexts(outcomes));
   }
 }

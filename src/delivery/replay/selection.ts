@@ -22,3 +22,8 @@ export function passes(filter: EventFilter, event: WeicheEvent): boolean {
     receivedAt < (filter.until ?? Number.POSITIVE_INFINITY)
   );
 }
+
+/** A replay of a period leaves out samples and Weiche's own events: an old alarm or list would only mislead. */
+export function isOfPeriods({ test, origin }: Pick<WeicheEvent, 'test' | 'origin'>): boolean {
+  return !test && origin !== 'gateway';
+}

@@ -35,6 +35,8 @@ const NOT_SCANNED: KeyName[] = [
   'deadlines',
   'apiBudget',
   'sessions',
+  'preview',
+  'previewIndex',
   'unloggedActions',
 ];
 /** Earlier releases kept task requests under `errands:`, and their stores may still have some. */

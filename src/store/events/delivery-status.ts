@@ -3,11 +3,14 @@ import { BULK, fragment } from '../script.ts';
 // Every retained event has a delivery status: `<use count> <log position>`, then ` <sink>:<state>:<time>` for each
 // sink where something has happened since the event arrived. The use count is the number of waiting and dead
 // deliveries that need the event. Retention leaves the event alone while it is above zero.
+// If an event is sent again to a sink that has taken it, that sink's entry ends in `:<time of the first delivery>`.
 
 export interface SinkDeliveryStatus {
   sink: string;
   state: 'waiting' | 'delivered' | 'skipped' | 'dead';
   at: number;
+  /** Present if the state is that of a repeat, and the sink had taken the event before. */
+  firstDeliveredAt?: number;
 }
 
 export function decodeDeliveryStatus(text: string): SinkDeliveryStatus[] {
@@ -15,8 +18,8 @@ export function decodeDeliveryStatus(text: string): SinkDeliveryStatus[] {
     .split(' ')
     .slice(2)
     .map((entry) => {
-      const [sink, state, at] = entry.split(':');
-      return { sink, state, at: Number(at) } as SinkDeliveryStatus;
+      const [sink, state, at, first] = entry.split(':');
+      return { sink, state, at: Number(at), ...(first && { firstDeliveredAt: Number(first) }) } as SinkDeliveryStatus;
     });
 }
 
@@ -38,14 +41,26 @@ end
 local function isInUse(id) return (string.byte(statusOf(id) or '0')) ~= string.byte('0') end
 local function positionOf(id) return tonumber(string.match(statusOf(id), ' (%d+)')) end
 local function setStatus(id, status) statuses[id], changedStatuses[id] = status, true end
+-- The part after the sink's name, for a sink whose entry ended in 'before'.
+local function nextEntry(before, state)
+  local firstDeliveredAt = string.match(before, '^%a+:%d+:(%d+)') or string.match(before, '^delivered:(%d+)')
+  if not firstDeliveredAt then return state .. ':' .. nowText end
+  -- A repeat that is given up leaves the sink with what it took the first time.
+  if state == 'skipped' then return 'delivered:' .. firstDeliveredAt end
+  return state .. ':' .. nowText .. ':' .. firstDeliveredAt
+end
 local function changeStatus(id, moreUses, sink, state)
   if not statusOf(id) then return end
   local uses, tail = string.match(statuses[id], '^(%d+)(.*)$')
   if sink then
     local head = ' ' .. sink .. ':'
-    local old = string.find(tail, head, 1, true)
-    if old then tail = string.sub(tail, 1, old - 1) .. string.match(tail, '^ %S*(.*)$', old) end
-    tail = tail .. head .. state .. ':' .. nowText
+    local first, last = string.find(tail, head, 1, true)
+    if first then
+      local before, others = string.match(tail, '^(%S*)(.*)$', last + 1)
+      tail = string.sub(tail, 1, first - 1) .. others .. head .. nextEntry(before, state)
+    else
+      tail = tail .. head .. state .. ':' .. nowText
+    end
   end
   setStatus(id, digits(math.max(0, uses + moreUses)) .. tail)
 end

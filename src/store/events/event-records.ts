@@ -11,6 +11,8 @@ export interface SinkOutcome {
   state: 'waiting' | 'delivered' | 'skipped' | 'dead';
   /** Absent while nothing has happened since the event arrived. */
   at?: number;
+  /** Present if the state is that of a repeat, and the sink had taken the event before. */
+  firstDeliveredAt?: number;
 }
 
 /** An event with all that has become of it. */

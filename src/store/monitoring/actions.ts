@@ -12,6 +12,8 @@ export interface Action {
   input: Record<string, unknown>;
   via: string;
   address?: string;
+  /** What it did, such as `{ dismissed: 3 }`. */
+  counts?: Record<string, number | undefined>;
   failed?: true;
 }
 

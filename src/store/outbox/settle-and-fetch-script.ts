@@ -1,6 +1,7 @@
 import { DELIVERY_STATUS, JOURNAL } from '../events/delivery-status.ts';
 import { COUNTERS } from '../monitoring/counters.ts';
 import { BULK, script } from '../script.ts';
+import { DROP_DEAD_LETTER } from './dead-letters.ts';
 import { DELIVERY_REF } from './delivery-ref.ts';
 import { REFUSAL_ROW } from './second-tries.ts';
 import { SINK_STATE } from './sink-states.ts';
@@ -18,6 +19,7 @@ export const settleAndFetchScript = script(
   COUNTERS,
   DELIVERY_REF,
   DELIVERY_STATUS,
+  DROP_DEAD_LETTER,
   JOURNAL,
   REFUSAL_ROW,
   SINK_STATE,
@@ -58,6 +60,7 @@ local function settle()
   for index, ref in ipairs(input.refs) do ids[index] = string.match(ref, '^%S+') end
   loadStatuses(ids)
   local noteRefused, noteTaken = refusalRow(sink)
+  local anyDead = call('EXISTS', deadKey(sink)) == 1
   -- A settlement can come twice, when the reply to the first was lost. It then finds its delivery gone.
   for index, position in ipairs(bulkRead('ZMSCORE', outbox, input.refs)) do
     local ref, outcome = input.refs[index], input.outcomes[index] or plainSuccess
@@ -72,8 +75,12 @@ local function settle()
         call('HSET', failures, ref, outcome.history)
       elseif as ~= 'waiting' then
         ended[#ended + 1] = ref
+        if anyDead then dropDeadLetter(sink, ids[index]) end
         changeStatusOfDelivery(ref, as == 'dead' and 0 or -1, sink, as)
-        if as == 'dead' then call('ZADD', deadKey(sink), nowText, ref) end
+        if as == 'dead' then
+          call('ZADD', deadKey(sink), nowText, ref)
+          anyDead = true
+        end
         if as == 'delivered' then noteTaken() elseif outcome.mayGetSecondTry then noteRefused(ref) end
       end
     end

@@ -18,17 +18,9 @@ import { useQuery } from '../state/use-query.ts';
 
 type Preview = ApiOutput<'reroute'>;
 
-/** Few enough for the API's limit on a request's size. */
-const BOOKINGS_PER_REQUEST = 150;
-
-/** Moves the bookings of the preview and no others, by the rules that the preview was made with. */
-async function carryOut({ bookings: listed, rulesVersion }: Preview) {
-  let moved = 0;
-  for (let start = 0; start < listed.length; start += BOOKINGS_PER_REQUEST) {
-    const names = listed.slice(start, start + BOOKINGS_PER_REQUEST).map(({ source, subject }) => ({ source, subject }));
-    moved += (await api.reroute({ bookings: names, rulesVersion })).bookings.length;
-  }
-  return { tone: 'good', text: `${bookings(moved)} ${t('neu verteilt', 'rerouted')}.` } as const;
+async function carryOut({ preview }: Preview) {
+  const done = await api.reroute({ preview });
+  return { tone: 'good', text: `${bookings(done.bookings.length)} ${t('neu verteilt', 'rerouted')}.` } as const;
 }
 
 /** How many bookings go from where to where. */

@@ -33,6 +33,7 @@ const GERMAN: Record<Why['code'], string> = {
   moved: 'Sie wurde an ein anderes Ziel übergeben',
   dropped: 'Sie wurde aus der Warteschlange genommen',
   refused: 'Das Ziel hat sie endgültig abgelehnt',
+  'repeat-refused': 'Das Ziel hat die Meldung, lehnte aber ihre Wiederholung ab',
   retrying: 'Der letzte Versuch schlug fehl; Weiche versucht es wieder',
   'sink-down': 'Das Ziel ist ausgefallen',
   paused: 'Das Ziel ist angehalten',
