@@ -2,8 +2,9 @@ import { type Booking, newestOf } from '../events/booking.ts';
 import type { Intake } from '../intake/intake.ts';
 import { isJsonObject, valueAt } from '../platform/json.ts';
 import type { Logger } from '../platform/log.ts';
+import type { Revision } from '../routing/plan-revision.ts';
 import type { Rules } from '../routing/rules.ts';
-import { readBookings } from '../store/bookings/stored-booking.ts';
+import { readBookings, readRecoveredAt } from '../store/bookings/stored-booking.ts';
 import type { Committer } from '../store/committer.ts';
 import { readEvents } from '../store/events/stored-event.ts';
 import { counter } from '../store/monitoring/counters.ts';
@@ -21,6 +22,7 @@ interface ReleaseDependencies {
   committer: Committer;
   rules: Rules;
   intake: Intake;
+  reconciler: Reconciler;
   log: Logger;
 }
 
@@ -68,21 +70,29 @@ export function explainHold(sink: string, hold: RestoreHold, config: SourcesAndR
     : `since a restore, until ${hold.sources.join(', ')} has been reconciled, or \`weiche resume ${sink}\``;
 }
 
+/** The revision that tells a source's operators again who has which booking. */
+export async function recoveryOf(
+  { store, reconciler }: Pick<ReleaseDependencies, 'store' | 'reconciler'>,
+  source: string,
+): Promise<Revision> {
+  const [status, recoveredAt = 0] = await Promise.all([reconciler.status(source), readRecoveredAt(store)]);
+  return { cause: 'recovery', isReconciled: (status?.allComparedAt ?? 0) >= recoveredAt };
+}
+
 /**
  * The booking may have changed hands since the backup, by an assignment that is lost. A restored order would then give
  * it to a second operator, and a restored withdrawal would take it from the only one. So its operator is told again,
  * and it is withdrawn from all others.
  */
-async function confirmOperators({ store, rules, intake }: ReleaseDependencies, sink: string, upTo: string) {
-  for await (const refs of walkHeld(store, sink, upTo)) {
-    const orderingKeys = new Set(refs.map((ref) => decodeRef(ref).orderingKey));
-    await Promise.all(
-      [...orderingKeys].map((orderingKey) => {
-        const source = sourceOfBooking(orderingKey);
-        if (!source || rules.of(source).splits.length === 0) return undefined;
-        return intake.revise(source, orderingKey.slice(source.length + 1), { cause: 'recovery' });
-      }),
-    );
+async function confirmOperators(dependencies: ReleaseDependencies, sink: string, hold: RestoreHold) {
+  const { store, rules, intake } = dependencies;
+  for (const source of hold.sources.filter((each) => rules.of(each).operatorSinks.has(sink))) {
+    const revision = await recoveryOf(dependencies, source);
+    for await (const refs of walkHeld(store, sink, hold.upTo)) {
+      const orderingKeys = new Set(refs.map((ref) => decodeRef(ref).orderingKey));
+      const own = [...orderingKeys].filter((orderingKey) => sourceOfBooking(orderingKey) === source);
+      await Promise.all(own.map((key) => intake.revise(source, key.slice(source.length + 1), revision)));
+    }
   }
 }
 
@@ -127,7 +137,7 @@ async function skipStale({ store, rules, committer }: ReleaseDependencies, sink:
 export async function releaseHold(dependencies: ReleaseDependencies, sink: string): Promise<boolean> {
   const hold = await restoreHolds(dependencies.store).read(sink);
   if (!hold) return false;
-  await confirmOperators(dependencies, sink, hold.upTo);
+  await confirmOperators(dependencies, sink, hold);
   const skipped = await skipStale(dependencies, sink, hold.upTo);
   await endHold(dependencies.store, sink);
   dependencies.log.info({ sink, skipped }, 'the deliveries held since the restore are released');
@@ -135,7 +145,7 @@ export async function releaseHold(dependencies: ReleaseDependencies, sink: strin
 }
 
 /** Releases each sink whose sources have all had every booking of their wide window compared since the restore. */
-export async function releaseReconciled(dependencies: ReleaseDependencies & { reconciler: Reconciler }): Promise<void> {
+export async function releaseReconciled(dependencies: ReleaseDependencies): Promise<void> {
   for (const [sink, { sources, since }] of await restoreHolds(dependencies.store).readAll()) {
     const statuses = await Promise.all(sources.map((source) => dependencies.reconciler.status(source)));
     if (statuses.every((status) => (status?.allComparedAt ?? 0) >= since)) await releaseHold(dependencies, sink);

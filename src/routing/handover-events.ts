@@ -19,12 +19,14 @@ export interface Occasion {
   webhook?: WeicheEvent;
   /** After a restore or a lost store: any operator may have the booking, and its own may not. */
   isUnclear?: boolean;
+  /** The facts are from a backup, and the sender may have canceled the booking since. */
+  mayHaveEnded?: boolean;
 }
 
 /** An event with the data of `facts`, and as yet without deliveries. It becomes the booking's newest if it is open. */
 export function makeEvent(
   { draft, context }: Handover,
-  { cause, facts, webhook }: Occasion,
+  { cause, facts, webhook, mayHaveEnded }: Occasion,
   fields: Partial<WeicheEvent> & Pick<WeicheEvent, 'type'>,
 ): { planned: PlannedEvent; version: EventVersion } {
   draft.lastStamp = (lastKnownTime(draft) ?? 0) + 1;
@@ -40,7 +42,8 @@ export function makeEvent(
   Object.assign(event, fields);
   // A webhook that is retried into a restored store stays below what consumers were told in the time that was lost.
   // What follows from it must do so too, or it would bring back a canceled ride, or take a ride from its only holder.
-  const sequence = webhook ? sequenceAfter(draft) : nextSequence(draft, event);
+  // The same holds for restored facts that nothing has confirmed.
+  const sequence = webhook || mayHaveEnded ? sequenceAfter(draft) : nextSequence(draft, event);
   event.sequence = sequence;
   event.id = eventId(event.source, ['made', facts.event.id, event.type, sequence]);
   const order = newestOf(draft)?.order ?? 0;
@@ -110,7 +113,7 @@ export function handoverEvents(handover: Handover, occasion: Occasion, change?: 
   const { isUnclear, webhook } = occasion;
   // Consumers may have something newer than a webhook from before the recovery, so that one settles nothing.
   const mayBeOutdated = webhook && Date.parse(webhook.occurredAt) <= (draft.storeRecoveredAt ?? 0);
-  if (isUnclear && !mayBeOutdated) draft.recovery = 'withdrawn';
+  if (isUnclear && !mayBeOutdated && !occasion.mayHaveEnded) draft.recovery = 'withdrawn';
   const told = change?.deliveries.map(({ sink }) => sink) ?? [];
   return [...withdrawalEvents(handover, occasion), ...creationEvents(handover, occasion, told)];
 }

@@ -20,8 +20,11 @@ export type Revision =
   | { cause: 'reroute' }
   /** Without `operator`, it goes back to the rules. */
   | { cause: 'assignment'; operator?: string }
-  /** If a restore has left it unclear who has the booking: tells its operator again, and withdraws it from the others. */
-  | { cause: 'recovery' }
+  /**
+   * If a restore has left it unclear who has the booking: tells its operator again, and withdraws it from the others.
+   * `isReconciled`: the sender's API has shown since that the booking is still open.
+   */
+  | { cause: 'recovery'; isReconciled: boolean }
   | { cause: 'doubt'; doubts: Doubts };
 
 export interface RevisionContext extends PlanContext {
@@ -116,11 +119,13 @@ export function planRevision(
   const { move } = handover;
   const cause = revision.cause === 'doubt' ? 'timetable' : revision.cause;
   const hasNews = facts !== old || move?.from !== move?.to;
-  const events = hasNews ? [changeEvent(old, handover, { cause, facts }, choice)] : [];
+  const mayHaveEnded = revision.cause === 'recovery' && !revision.isReconciled && draft.recovery === 'pending';
+  const occasion: Occasion = { cause, facts, mayHaveEnded };
+  const events = hasNews ? [changeEvent(old, handover, occasion, choice)] : [];
   const speaksToOperators =
     move !== undefined || sendsAnything(events) || cause === 'recovery' || cause === 'assignment';
   const isUnclear = draft.recovery === 'pending' && rules.splits.length > 0 && speaksToOperators;
-  events.push(...handoverEvents(handover, { cause, facts, isUnclear }, events[0]));
+  events.push(...handoverEvents(handover, { ...occasion, isUnclear }, events[0]));
   if (move && events[0]) events[0].record.handover = { cause, from: move.from, to: move.to };
   if (events.length > 0) draft.hasTrip = hasTrip(facts.event.ride);
   draft.attention = handover.attention(choice, facts.event);

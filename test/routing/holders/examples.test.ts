@@ -219,3 +219,27 @@ test('after a restore, the end of a booking goes to all who may have it, without
   expect(await sent()).toEqual({ bus: 'canceled', taxi: 'canceled', duty: 'canceled' });
   expect(JSON.stringify(events)).not.toContain(CUSTOMER.name);
 });
+
+test('telling operators again after a restore revives no booking that was canceled since, and leaves each with one', async () => {
+  await load(
+    { operators: [{ name: 'weekend', when: 'ride.weekday == "sat"', to: 'taxi' }, BUS] },
+    { type: 'bookbase' },
+  );
+  const appointment = (type: string, id: string) => {
+    pass();
+    return rig.receive(bookbaseBody(type, { id, startAt: `${dateOf(0)}T09:00:00.000Z` }, new Date().toISOString()));
+  };
+  for (const id of ['canceled', 'assigned', 'kept']) await appointment('booking.created', id);
+  await sent();
+  await rig.backUp();
+  await appointment('booking.cancelled', 'canceled');
+  await rig.assign('assigned', 'weekend');
+  await sent();
+  pass();
+  await rig.restore();
+  pass();
+  expect(await rig.reviseAll('recovery')).toHaveLength(3);
+  await sent();
+  const openAt = (id: string) => ['taxi', 'bus'].filter((sink) => newestAt(sink, id)?.state === 'open');
+  expect(['canceled', 'assigned', 'kept'].map(openAt)).toEqual([[], ['taxi'], ['bus']]);
+});

@@ -132,7 +132,9 @@ export class Rig {
 
   /** Returns the bookings that it changed, or would. */
   async reviseAll(cause: 'reroute' | 'recovery', dryRun = false): Promise<object[]> {
-    const revised = await this.#parts.rerouter.reviseAll(SOURCE, { cause }, { dryRun });
+    // Only RufBusle has an API to reconcile with.
+    const isReconciled = this.#settings.sources[SOURCE].type === 'rufbusle';
+    const revised = await this.#parts.rerouter.reviseAll(SOURCE, { cause, isReconciled }, { dryRun });
     return revised.map(({ subject, move }) => ({ subject, move }));
   }
 

@@ -331,6 +331,7 @@ export class Run {
   async recover() {
     if (this.#sender === 'rufbusle') await this.reconcile();
     await this.#mayCrash(() => this.rig.reviseAll('recovery'));
-    this.#model.recover(Date.now());
+    // Without an API, the gateway cannot know that a booking is still open, so it overrules nothing that was sent.
+    if (this.#sender === 'rufbusle') this.#model.recover(Date.now());
   }
 }
