@@ -1,4 +1,5 @@
 import { DateTime, IANAZone } from 'luxon';
+import { isoTime } from '../platform/format.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../platform/time-units.ts';
 import { toRfc3339 } from './instant.ts';
 
@@ -60,7 +61,7 @@ export function localDate(epochMs: number, plusDays = 0): string {
 
 /** A day is its number since 1970-01-01, so that days can be added and compared. This gives YYYY-MM-DD. */
 export function dateOfDay(day: number): string {
-  return new Date(day * DAY_MS).toISOString().slice(0, 10);
+  return isoTime(day * DAY_MS).slice(0, 10);
 }
 
 /** Undefined unless it is a real date, written YYYY-MM-DD. */

@@ -1,4 +1,4 @@
-import { valueAt } from '../platform/json.ts';
+import { type JsonObject, valueAt } from '../platform/json.ts';
 import { DAY_MS, HOUR_MS } from '../platform/time-units.ts';
 import { dayOfDate, wallClock } from './calendar.ts';
 import type { Ride, WeicheEvent } from './event.ts';
@@ -6,8 +6,8 @@ import { toRfc3339 } from './instant.ts';
 
 type RideFacts = Pick<WeicheEvent, 'data' | 'ride'>;
 
-const STOP_FIELDS = ['boardingStop', 'alightingStop'] as const;
-const TIME_FIELDS = ['departure', 'pickupFrom', 'pickupUntil'] as const;
+const STOP_FIELDS = new Set<keyof Ride>(['boardingStop', 'alightingStop']);
+const TIME_FIELDS = new Set<keyof Ride>(['departure', 'pickupFrom', 'pickupUntil']);
 
 /** For each field of a ride, the fields of the booking from which it is looked up. */
 const LOOKED_UP_BY: Record<keyof Ride, string[]> = {
@@ -78,18 +78,25 @@ export const hasTrip = (ride: Ride | undefined) => hasTime(ride) || ride?.routeI
  * replaces a value. If the trip or its time has gone from the timetable, all that was known of it stays.
  */
 export function keepKnownRide(known: RideFacts, next: RideFacts): { ride?: Ride; isTripMissing: boolean } {
+  const isSame = (id: string) => known.data === next.data || valueAt(known.data, id) === valueAt(next.data, id);
   const kept: Ride = {};
   for (const field of RIDE_FIELDS) {
-    const stillApplies = LOOKED_UP_BY[field].every((id) => valueAt(known.data, id) === valueAt(next.data, id));
-    if (stillApplies && known.ride?.[field] !== undefined) kept[field] = known.ride[field];
+    if (known.ride?.[field] !== undefined && LOOKED_UP_BY[field].every(isSame)) kept[field] = known.ride[field];
   }
   const isTripMissing = (hasTime(kept) && !hasTime(next.ride)) || (hasTrip(kept) && !hasTrip(next.ride));
-  // A departure and a window exclude each other, so new times replace the old ones as a whole.
-  if (hasTime(next.ride)) for (const field of TIME_FIELDS) delete kept[field];
-  // The names of stops do not depend on the trip, so a new one counts even while that is missing.
-  for (const field of STOP_FIELDS) if (next.ride?.[field] !== undefined) delete kept[field];
-  const ride = isTripMissing ? { ...next.ride, ...kept } : { ...kept, ...next.ride };
-  return { ride: Object.keys(ride).length > 0 ? ride : undefined, isTripMissing };
+  let ride: Ride | undefined;
+  for (const field of RIDE_FIELDS) {
+    const found = next.ride?.[field];
+    let value = found ?? kept[field];
+    // A departure and a window exclude each other, so new times replace the old ones as a whole.
+    if (TIME_FIELDS.has(field) && hasTime(next.ride)) value = found;
+    // The names of stops do not depend on the trip, so a new one counts even while that is missing.
+    else if (isTripMissing && !STOP_FIELDS.has(field)) value = kept[field] ?? found;
+    if (value === undefined) continue;
+    ride ??= {};
+    ride[field] = value;
+  }
+  return { ride, isTripMissing };
 }
 
 export function differingFields(before: Ride | undefined, after: Ride | undefined): (keyof Ride)[] {
@@ -108,11 +115,9 @@ export function isRideChanged(before: Ride | undefined, after: Ride | undefined)
 
 /** An event's `changed` and `previous`, for these fields of `data` and for all that differs in the ride. */
 export function describeChange(before: RideFacts, after: RideFacts, dataFields: readonly string[] = []) {
-  const entries = [
-    ...dataFields.map((field) => [field, valueAt(before.data, field) ?? null] as const),
-    ...differingFields(before.ride, after.ride).map(
-      (field) => [`ride.${field}`, before.ride?.[field] ?? null] as const,
-    ),
-  ];
-  return { changed: entries.map(([field]) => field), previous: Object.fromEntries(entries) };
+  const previous: JsonObject = {};
+  for (const field of dataFields) previous[field] = valueAt(before.data, field) ?? null;
+  const rideFields = differingFields(before.ride, after.ride);
+  for (const field of rideFields) previous[`ride.${field}`] = before.ride?.[field] ?? null;
+  return { changed: [...dataFields, ...rideFields.map((field) => `ride.${field}`)], previous };
 }

@@ -26,11 +26,20 @@ export function formatAge(ms: number): string {
   return `${count} ${unit}`;
 }
 
-let lastSecond = { start: Number.NaN, text: '' };
+const MAX_DATES_CACHED = 1024;
+const datesByDay = new Map<number, string>();
 
-/** As `toISOString`, which costs over a microsecond. Events that follow each other mostly share their second. */
+const padded = (number: number, digits = 2) => String(Math.floor(number)).padStart(digits, '0');
+
+/** As `toISOString`, which is slow enough to show when each event needs it several times. */
 export function isoTime(epochMs: number): string {
-  const start = Math.floor(epochMs / 1000) * 1000;
-  if (start !== lastSecond.start) lastSecond = { start, text: new Date(start).toISOString().slice(0, -4) };
-  return `${lastSecond.text}${String(Math.floor(epochMs - start)).padStart(3, '0')}Z`;
+  const day = Math.floor(epochMs / DAY_MS);
+  let date = datesByDay.get(day);
+  if (date === undefined) {
+    if (datesByDay.size >= MAX_DATES_CACHED) datesByDay.clear();
+    date = new Date(day * DAY_MS).toISOString().slice(0, -'00:00:00.000Z'.length);
+    datesByDay.set(day, date);
+  }
+  const ms = epochMs - day * DAY_MS;
+  return `${date}${padded(ms / HOUR_MS)}:${padded((ms / MINUTE_MS) % 60)}:${padded((ms / 1000) % 60)}.${padded(ms % 1000, 3)}Z`;
 }

@@ -51,7 +51,10 @@ export interface Withdrawal {
 const isSame = (some: readonly Route[], others: readonly Route[]) =>
   some.length === others.length && some.every((route) => others.includes(route));
 
-const sinksOf = (operators: readonly Route[]) => [...new Set(operators.flatMap(({ to }) => to))];
+/** A booking nearly always has one operator. */
+function sinksOf(operators: readonly Route[]): readonly string[] {
+  return operators.length === 1 ? (operators[0] as Route).to : [...new Set(operators.flatMap(({ to }) => to))];
+}
 
 /** One booking's operators, while one event or revision is planned. It changes `draft`. */
 export class Handover {
@@ -63,7 +66,7 @@ export class Handover {
   withdrawals: Withdrawal[] = [];
   #byHand: Route | undefined;
   /** The sinks that have the booking as an operator's: those that are configured, and those that no longer are. */
-  #held: string[];
+  #held: readonly string[];
   #removed: string[];
 
   constructor(

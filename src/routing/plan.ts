@@ -48,7 +48,8 @@ export interface EventContext extends PlanContext {
 
 /** The events that a handover compares with, or withdraws. */
 export function factsNeeded(booking: Booking): string[] {
-  const ids = new Set([newestOf(booking)?.id ?? []].flat());
+  const newest = newestOf(booking);
+  const ids = new Set(newest ? [newest.id] : []);
   if (booking.firstArrivedAt === undefined && booking.versions[0]) ids.add(booking.versions[0].id);
   for (const { id, dataFrom, state } of booking.sinks.values()) if (state === 'open') ids.add(dataFrom ?? id);
   return [...ids];

@@ -12,6 +12,8 @@ export interface Change {
   orderingKey?: string;
   /** Saves reading the booking first. If it is known after all, the change is decided again. */
   expectsUnknownBooking?: boolean;
+  /** What `decide` gave for this version of the booking. It is tried first, which saves reading and deciding. */
+  decided?: { write: Write; version: number };
   /** Earlier events that are to be read for `decide`. */
   eventsNeeded?(booking: StoredBooking): string[];
   /** Pure: it is called again whenever the booking turns out to have changed. Undefined: nothing is to be done. */
@@ -57,7 +59,7 @@ export class Committer {
       const timer = setTimeout(giveUp, timeoutMs);
       const pending: Pending = {
         change,
-        mustRead: !change.expectsUnknownBooking,
+        mustRead: !change.expectsUnknownBooking && !change.decided,
         isAnswered: false,
         finish(result) {
           pending.isAnswered = true;
@@ -101,11 +103,11 @@ export class Committer {
     const orderingKeys = [...new Set(batch.flatMap(({ change, mustRead }) => (mustRead && change.orderingKey) || []))];
     const read = await readBookings(this.store, orderingKeys);
     const bookings = new Map(orderingKeys.map((orderingKey, index) => [orderingKey, read[index]]));
-    const needs = ({ orderingKey, eventsNeeded }: Change) => {
-      const booking = orderingKey === undefined ? undefined : bookings.get(orderingKey);
+    const needs = ({ change: { orderingKey, eventsNeeded, decided }, mustRead }: Pending) => {
+      const booking = orderingKey === undefined || (decided && !mustRead) ? undefined : bookings.get(orderingKey);
       return (booking && eventsNeeded?.(booking)) ?? [];
     };
-    const events = await readWholeEvents(this.store, [...new Set(batch.flatMap(({ change }) => needs(change)))]);
+    const events = await readWholeEvents(this.store, [...new Set(batch.flatMap(needs))]);
 
     // A change that needs an event of this very batch waits for the next, and so do its booking's later changes.
     const deferred = new Set<string | undefined>();
@@ -113,7 +115,7 @@ export class Committer {
     let bytes = 0;
     for (const pending of batch) {
       if (bytes > MAX_BYTES) break;
-      if (needs(pending.change).some((id) => !events.has(id))) deferred.add(pending.change.orderingKey);
+      if (needs(pending).some((id) => !events.has(id))) deferred.add(pending.change.orderingKey);
       if (deferred.has(pending.change.orderingKey)) continue;
       const write = this.#decide(pending, bookings, events);
       if (!write) continue;
@@ -139,11 +141,12 @@ export class Committer {
   #decide(pending: Pending, bookings: Map<string, StoredBooking | undefined>, events: WholeEvents): Write | undefined {
     const { orderingKey } = pending.change;
     const booking = (orderingKey && bookings.get(orderingKey)) || NO_BOOKING;
+    const decided = pending.mustRead ? undefined : pending.change.decided;
     try {
-      const write = pending.change.decide(booking, events);
+      const write = decided?.write ?? pending.change.decide(booking, events);
       if (!write) pending.finish('declined');
       if (!write || !orderingKey) return write;
-      write.guard = { orderingKey, version: booking.version };
+      write.guard = { orderingKey, version: (decided ?? booking).version };
       if (write.booking) bookings.set(orderingKey, write.booking);
       return write;
     } catch (error) {
