@@ -1,5 +1,5 @@
 // Every other use of the relay, at a usual size and at ten times that: the rate should not fall with the size.
-// Usage: node bench/wide.mjs [--only PATTERN] [--scale 1]
+// Usage: node bench/wide.mjs [--only PATTERN] [--scale 1] [--factors 1,10]
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,12 +9,14 @@ import { parseArgs } from 'node:util';
 import { SMTPServer } from 'smtp-server';
 import { DAY_MS, MINUTE_MS } from '../dist/platform/time-units.js';
 import { Arrivals } from './support/arrivals.mjs';
-import { formatNumber, printTable } from './support/figures.mjs';
+import { formatNumber, median, printTable } from './support/figures.mjs';
 import { post, requestsFor, rufbusleBody, SECRET, serialOf, signedRequest } from './support/load.mjs';
 import { sqsSinks, withTestbed } from './support/processes.mjs';
 import { startHttp, startSqs } from './support/stand-ins.mjs';
 
-const options = parseArgs({ options: { only: { type: 'string' }, scale: { type: 'string' } } }).values;
+const option = { type: 'string' };
+const options = parseArgs({ options: { only: option, scale: option, factors: option } }).values;
+const factors = (options.factors ?? '1,10').split(',');
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 async function sqsSink(testbed) {
@@ -65,16 +67,17 @@ function relay({ sink = sqsSink, config = {}, request, share = 1, connections })
     const weiche = await testbed.startWeiche({ sinks, ...config });
     const run = async (amount, first) => {
       const requests = request ? times(amount, (index) => request(first + index)) : requestsFor(amount, first);
-      const start = performance.now();
+      const [start, cpuMs] = [performance.now(), weiche.cpuMs()];
       const [end] = await Promise.all([
         arrivals.expect(Math.round(amount * share)),
         post(weiche.port, requests, connections),
       ]);
-      return (amount / (end - start)) * 1000;
+      return [amount / (end - start), (weiche.cpuMs() - cpuMs) / amount].map((each) => formatNumber(each * 1000));
     };
     const warmUp = Math.min(count, 3000);
     await run(warmUp, 0);
-    return `${formatNumber(await run(count, warmUp))} a second, ${formatNumber(weiche.peakMb())} MB`;
+    const [rate, microseconds] = await run(count, warmUp);
+    return `${rate} a second, ${microseconds} µs of CPU each, ${formatNumber(weiche.peakMb())} MB`;
   };
 }
 
@@ -158,7 +161,26 @@ async function idle(testbed, count) {
   return `${ours}% of a core, Redis ${its}%, ${formatNumber(weiche.peakMb())} MB`;
 }
 
+const twoOperators = [
+  { name: 'taxi', when: 'data.transportMode == "TAXI" || data.wheelchairUsers > 0', to: 'sink0' },
+  { name: 'bus', to: 'sink1' },
+];
+
+async function twoSinks(testbed) {
+  const sqs = testbed.add(await startSqs());
+  const queueUrls = times(2, (index) => `${sqs.url}/000000000000/queue${index}.fifo`);
+  return { arrivals: sqs.arrivals, sinks: sqsSinks(sqs, queueUrls) };
+}
+
+async function status({ testbed }) {
+  const timesMs = [];
+  while (timesMs.length < 9) timesMs.push(await testbed.timeCommand('status'));
+  return median(timesMs);
+}
+
 const USES = [
+  ['One route', 5000, relay({})],
+  ['Two operators', 5000, relay({ sink: twoSinks, config: { operators: twoOperators, routes: undefined } })],
   [
     'BookBase bodies',
     5000,
@@ -169,11 +191,7 @@ const USES = [
     300,
     relay({ request: (number) => signedRequest(rufbusleBody(number, { padding: 'x'.repeat(100_000) })) }),
   ],
-  [
-    '500 routes with conditions',
-    5000,
-    relay({ config: { routes: [...manyRoutes, { name: 'rest', otherwise: true, to: 'sink0' }] } }),
-  ],
+  ['500 routes with conditions', 5000, relay({ config: { routes: [...manyRoutes, { name: 'all', to: 'sink0' }] } })],
   [
     '200 sources',
     5000,
@@ -201,6 +219,7 @@ const USES = [
   ['File sink', 5000, relay({ sink: fileSink })],
   ['`weiche replay`, to the last message', 10_000, onFullStore(replayAll)],
   ['`weiche backup`', 10_000, onFullStore(({ testbed }) => testbed.timeCommand('backup', 'all.backup'))],
+  ['`weiche status`', 10_000, onFullStore(status)],
   ['Start on a full store', 10_000, onFullStore(restart)],
   ['Idle, with so many sources and sinks', 20, idle],
 ];
@@ -210,8 +229,8 @@ for (const [title, usual, measure] of USES) {
   if (!new RegExp(options.only ?? '', 'i').test(title)) continue;
   const count = Math.ceil(usual * (options.scale ?? 1));
   const row = [title, formatNumber(count)];
-  for (const size of [count, count * 10]) row.push(await withTestbed((testbed) => measure(testbed, size)));
+  for (const factor of factors) row.push(await withTestbed((testbed) => measure(testbed, count * factor)));
   console.error(row.join(' | '));
   rows.push(row);
 }
-printTable(['Use', 'Size', 'At that size', 'At ten times'], rows);
+printTable(['Use', 'Size', ...factors.map((factor) => `At ${factor}× that size`)], rows);

@@ -12,7 +12,8 @@ import { stringify } from 'yaml';
 import { findServer } from '../../dist/store/redis/managed/find-server.js';
 import { SECRET } from './load.mjs';
 
-const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+/** `BENCH_WEICHE` names the dist/cli/main.js of another build, to compare releases. */
+const BIN = process.env.BENCH_WEICHE ?? fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const BASELINE = fileURLToPath(new URL('../baseline.mjs', import.meta.url));
 const env = {
   ...process.env,

@@ -84,6 +84,41 @@ describe('when', () => {
     expect(JSON.stringify(verdict)).not.toContain('Erika');
   });
 
+  test('skipping the evaluation for another text never changes the answer', async () => {
+    const comparisons = fc.constantFrom(
+      'data.tripId == "a"',
+      '"b" == data.tripId',
+      'data.tripId in ["a", "c"]',
+      'data.tripId in ["a", data.id]',
+      'data.tripId != "a"',
+      'ride.line == "a"',
+      'ride.weekday == "fri"',
+      'raw.data.extra.kind == "a"',
+      'data.seats > 1',
+    );
+    const { condition } = fc.letrec<{ condition: string }>((tie) => ({
+      condition: fc.oneof(
+        { maxDepth: 2 },
+        comparisons,
+        fc
+          .tuple(tie('condition'), fc.constantFrom('&&', '||'), tie('condition'))
+          .map((parts) => `(${parts.join(' ')})`),
+      ),
+    }));
+    const value = fc.constantFrom('a', 'b', 'c', 2, null, undefined, ['a']);
+    const event = fc
+      .record({ id: value, tripId: value, seats: value, kind: value, line: value })
+      .map(({ kind, line, ...data }) => booking({ ...data, extra: { kind } }, { ride: { line } }));
+    const answer = ({ matches, failed }: any) => (failed ? 'failed' : matches);
+    await fc.assert(
+      fc.asyncProperty(condition, fc.array(event, { minLength: 40, maxLength: 40 }), async (when, events) => {
+        const [route, alwaysEvaluated] = [await routeOf({ when }), await routeOf({ when: `!(!(${when}))` })];
+        expect(events.map(route.test).map(answer)).toEqual(events.map(alwaysEvaluated.test).map(answer));
+      }),
+      { seed: 1, numRuns: 60 },
+    );
+  });
+
   test("reads the data of Weiche's own events", async () => {
     const route = await routeOf({ events: 'gateway.*', when: 'data.sink == "dispatch" && data.count > 9' });
     expect(route.test(booking({}, { data: { sink: 'dispatch', count: 10 } })).matches).toBe(true);

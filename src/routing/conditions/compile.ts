@@ -4,9 +4,9 @@ import type { Report } from '../../platform/config-issue.ts';
 import type { Match } from '../route.ts';
 import { checkFields, type Scope } from './check-fields.ts';
 import { fieldsOfKinds } from './event-kinds.ts';
-import { type FieldUse, fieldUses } from './field-uses.ts';
+import { type FieldUse, fieldUses, requiredText } from './field-uses.ts';
 import { Field, type Fields } from './fields.ts';
-import { inputReader } from './input.ts';
+import { inputReader, otherTextTest } from './input.ts';
 import { callingRe2, checkPatterns, withRe2 } from './matches.ts';
 
 const OPTIONS = { homogeneousAggregateLiterals: false };
@@ -97,7 +97,10 @@ export function compileCondition(
   const evaluate = untyped.parse(callingRe2(written, ast));
   const inputOf = inputReader(fields, uses);
   const mismatch: Match = { matches: false, reason: `when is false: ${written.replace(/\s+/g, ' ')}` };
+  const required = requiredText(ast);
+  const hasOtherText = required && otherTextTest(fields, required);
   const test = (event: WeicheEvent): Match => {
+    if (hasOtherText?.(event)) return mismatch;
     try {
       const result: unknown = evaluate(inputOf(event));
       if (typeof result === 'boolean') return result ? { matches: true } : mismatch;

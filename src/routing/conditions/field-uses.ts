@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ASTNode } from '@marcbachmann/cel-js';
 
 /** One place where a condition names a field. */
@@ -41,4 +42,28 @@ export function fieldUses(node: ASTNode, tested = false, comparedWith: string[] 
   // In `list.exists(x, …)`, x is the macro's own variable.
   const bound = node.op === 'rcall' && BINDING_MACROS.has(node.args[0]) ? node.args[2][0]?.args : undefined;
   return uses.filter((use) => use.path[0] !== bound);
+}
+
+/** The condition is false if the field at `path` has any other text than these. */
+export interface RequiredText {
+  path: string[];
+  texts: string[];
+}
+
+function comparison(field: ASTNode, literals: ASTNode[]): RequiredText | undefined {
+  const path = pathOf(field);
+  const areTexts = literals.every(({ op, args }) => op === 'value' && typeof args === 'string');
+  return path && areTexts ? { path, texts: literals.flatMap(textsIn) } : undefined;
+}
+
+/** In CEL, one false side makes `&&` false, even if the other side cannot be evaluated. */
+export function requiredText(node: ASTNode): RequiredText | undefined {
+  if (node.op !== '==' && node.op !== 'in' && node.op !== '&&' && node.op !== '||') return undefined;
+  const [left, right] = node.args;
+  if (node.op === '==') return comparison(left, [right]) ?? comparison(right, [left]);
+  if (node.op === 'in') return right.op === 'list' ? comparison(left, right.args) : undefined;
+  const [one, other] = [requiredText(left), requiredText(right)];
+  if (node.op === '&&') return one ?? other;
+  if (!one || !other || !isDeepStrictEqual(one.path, other.path)) return undefined;
+  return { path: one.path, texts: [...one.texts, ...other.texts] };
 }

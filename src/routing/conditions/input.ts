@@ -1,8 +1,8 @@
 import type { WeicheEvent } from '../../events/event.ts';
 import { holdsBigInteger } from '../../platform/exact-json.ts';
-import { BigInteger, isJsonObject, type JsonObject } from '../../platform/json.ts';
-import type { FieldUse } from './field-uses.ts';
-import { Field, type Fields } from './fields.ts';
+import { BigInteger, isJsonObject, type JsonObject, valueAt } from '../../platform/json.ts';
+import type { FieldUse, RequiredText } from './field-uses.ts';
+import { Field, type Fields, fieldAt } from './fields.ts';
 
 type Reader = (value: unknown, event: WeicheEvent) => unknown;
 
@@ -48,8 +48,29 @@ function objectReader(fields: Fields, uses: readonly FieldUse[], depth: number):
   };
 }
 
+const variablesOf = (event: WeicheEvent): JsonObject => ({ data: event.data, event, ride: event.ride, raw: event });
+
 /** Makes a condition's variables from an event. Only the fields that it names are converted or derived. */
 export function inputReader(fields: Fields, uses: readonly FieldUse[]): (event: WeicheEvent) => JsonObject {
   const read = objectReader(fields, uses, 0);
-  return (event) => read({ data: event.data, event, ride: event.ride, raw: event }, event) as JsonObject;
+  return (event) => read(variablesOf(event), event) as JsonObject;
+}
+
+/**
+ * Tells whether an event has another text than a condition requires. With a route for each line or stop, that settles
+ * nearly all of them without evaluating anything.
+ */
+export function otherTextTest(
+  fields: Fields,
+  { path, texts }: RequiredText,
+): ((event: WeicheEvent) => boolean) | undefined {
+  const field = fieldAt(fields, path);
+  if (!(field instanceof Field) || field.options.derive) return undefined;
+  const isText = field.type === 'dyn' || (field.type === 'string' && fieldAt(fields, path.slice(0, -1)) !== field);
+  if (!isText) return undefined;
+  const required = new Set(texts);
+  return (event) => {
+    const value = valueAt(variablesOf(event), ...path);
+    return typeof value === 'string' && !required.has(value);
+  };
 }
