@@ -71,8 +71,8 @@ async function agrees(question) {
 }
 
 /** Runs a Node program in the foreground: it gets our signals, and we end with its status. */
-export function runInForeground(args) {
-  const child = spawn(process.execPath, args, { cwd: root, stdio: 'inherit' });
+export function runInForeground(args, node = process.execPath) {
+  const child = spawn(node, args, { cwd: root, stdio: 'inherit' });
   for (const signal of ['SIGTERM', 'SIGHUP']) process.on(signal, () => child.kill(signal));
   // On a terminal, Ctrl-C has reached the child already, and a second would cut its graceful stop short.
   process.on('SIGINT', () => process.stdin.isTTY || child.kill('SIGINT'));

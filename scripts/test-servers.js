@@ -30,26 +30,18 @@ export function findProgram(program) {
   return folders.map((folder) => join(folder, program)).find(existsSync);
 }
 
-/** For a program that Debian lacks. Unless it is on PATH, it is installed for this project alone, without `sudo`. */
-function setUpFromCondaForge(program, condaPackage = program) {
-  if (findProgram(program)) return;
-  const micromamba = findProgram('micromamba');
-  if (!micromamba) fail(`The tests need ${program}. Put it on PATH, or micromamba to install it, then try again.`);
-  console.log(`Installing ${program} from conda-forge …`);
+/** The path of a program that Debian lacks. It is installed for this project alone, without `sudo`. */
+export function fromCondaForge(program, condaPackage = program) {
   const folder = join(CONDA_CACHE, program);
+  const path = join(folder, 'bin', program);
+  if (existsSync(path)) return path;
+  const micromamba = findProgram('micromamba');
+  if (!micromamba) fail(`The tests need ${condaPackage} from conda-forge. Put micromamba on PATH, then try again.`);
+  console.error(`Installing ${condaPackage} from conda-forge …`);
   // An install that was interrupted leaves a folder that micromamba refuses.
   rmSync(folder, { recursive: true, force: true });
-  run(micromamba, [
-    'create',
-    '--yes',
-    '--quiet',
-    '-p',
-    folder,
-    '--override-channels',
-    '-c',
-    'conda-forge',
-    condaPackage,
-  ]);
+  run(micromamba, ['create', '-y', '--quiet', '-p', folder, '--override-channels', '-c', 'conda-forge', condaPackage]);
+  return path;
 }
 
 async function setUpFromDebian() {
@@ -73,5 +65,5 @@ async function setUpFromDebian() {
 
 export async function setUpTestServers() {
   await setUpFromDebian();
-  setUpFromCondaForge('ntfy');
+  if (!findProgram('ntfy')) fromCondaForge('ntfy');
 }
