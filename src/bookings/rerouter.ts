@@ -3,7 +3,7 @@
 
 import { ATTENTION, type Attention, type Booking, orderingKeyOf } from '../events/booking.ts';
 import { localDate } from '../events/calendar.ts';
-import { factsOfOpen, type Intake } from '../intake/intake.ts';
+import { factsOfOpen, type Intake, type ReviseOptions } from '../intake/intake.ts';
 import { inChunks } from '../platform/chunks.ts';
 import type { Logger } from '../platform/log.ts';
 import { HOUR_MS } from '../platform/time-units.ts';
@@ -22,7 +22,9 @@ import type { RideLookUps } from '../timetable/rides/look-ups.ts';
 
 const TASK = 'revise';
 /** Few enough that a webhook which shares their commit is not held up. */
-const BOOKINGS_PER_STEP = 64;
+const BOOKINGS_PER_STEP = 40;
+/** One step is planned while Redis reads or writes the others. */
+const STEPS_AT_ONCE = 3;
 /** Another node may go on accepting bookings by the old timetable for a moment, so they are looked at once more. */
 const SECOND_PASS_AFTER_MS = 5000;
 
@@ -102,19 +104,18 @@ export class Rerouter {
     revision: Revision,
     { dryRun = false, subjects, claimFor }: ReviseAllOptions = {},
   ): Promise<RevisedBooking[]> {
-    const revised: RevisedBooking[] = [];
-    const revise = (subject: string) =>
-      this.deps.intake.revise(source, subject, revision, {
-        claimFor: claimFor && ((plan) => claimFor({ ...plan, source, subject })),
-      });
-    for (const step of inChunks(subjects ?? (await this.#coming(source)), BOOKINGS_PER_STEP)) {
-      const plans = dryRun ? await this.#preview(source, step, revision) : await Promise.all(step.map(revise));
-      for (const [index, plan] of plans.entries()) {
-        const isNews = plan?.move || plan?.events.some(({ deliveries }) => deliveries.length > 0);
-        if (plan && isNews) revised.push({ ...plan, source, subject: step[index] as string });
-      }
-    }
-    return revised;
+    const { intake } = this.deps;
+    const revised = await this.#forEach(source, subjects ?? (await this.#coming(source)), async (subject, read) => {
+      const plan = dryRun
+        ? intake.preview(source, read.booking, read.events, revision)
+        : await intake.revise(source, subject, revision, {
+            read,
+            claimFor: claimFor && ((plan) => claimFor({ ...plan, source, subject })),
+          });
+      const isNews = plan?.move || plan?.events.some(({ deliveries }) => deliveries.length > 0);
+      return plan && isNews ? { ...plan, source, subject } : undefined;
+    });
+    return revised.filter((each) => each !== undefined);
   }
 
   #canChange(source: string): boolean {
@@ -126,14 +127,30 @@ export class Rerouter {
     return bookingsBetween(this.deps.store, source, localDate(Date.now(), -1));
   }
 
-  async #preview(source: string, subjects: string[], revision: Revision) {
-    const { store, intake } = this.deps;
-    const bookings = await readBookings(
-      store,
-      subjects.map((subject) => orderingKeyOf(source, subject)),
-    );
-    const events = await readWholeEvents(store, bookings.flatMap(factsOfOpen));
-    return bookings.map((booking) => intake.preview(source, booking, events, revision));
+  /** Reads the bookings step by step, and gives what `work` makes of each, in their order. */
+  async #forEach<Result>(
+    source: string,
+    subjects: string[],
+    work: (subject: string, read: NonNullable<ReviseOptions['read']>) => Promise<Result>,
+  ): Promise<Result[]> {
+    const { store } = this.deps;
+    const results: Result[][] = [];
+    const steps = [...inChunks(subjects, BOOKINGS_PER_STEP)].entries();
+    const takeSteps = async () => {
+      for (const [position, step] of steps) {
+        const orderingKeys = step.map((subject) => orderingKeyOf(source, subject));
+        const bookings = await readBookings(store, orderingKeys);
+        const events = await readWholeEvents(store, bookings.flatMap(factsOfOpen));
+        results[position] = await Promise.all(
+          bookings.map((booking, index) => work(step[index] as string, { booking, events })),
+        );
+      }
+    };
+    // Nothing may still be writing when a failure is reported.
+    for (const outcome of await Promise.allSettled(Array.from({ length: STEPS_AT_ONCE }, takeSteps))) {
+      if (outcome.status === 'rejected') throw outcome.reason;
+    }
+    return results.flat();
   }
 
   async #run(source: string, versionAtStart: string | undefined, signal: AbortSignal): Promise<void> {
@@ -155,15 +172,12 @@ export class Rerouter {
     const listed = await this.#listed(source);
     const subjects = new Set([...(this.#canChange(source) ? await this.#coming(source) : []), ...listed.keys()]);
     const counts = { changed: 0, handedOver: 0 };
-    for (const step of inChunks([...subjects], BOOKINGS_PER_STEP)) {
+    await this.#forEach(source, [...subjects], async (subject, read) => {
       signal.throwIfAborted();
-      const revise = (subject: string) =>
-        intake.revise(source, subject, revisionFor, { listed: listed.get(subject) ?? [] });
-      for (const plan of await Promise.all(step.map(revise))) {
-        if (plan?.oldRide) counts.changed += 1;
-        if (plan?.move) counts.handedOver += 1;
-      }
-    }
+      const plan = await intake.revise(source, subject, revisionFor, { read, listed: listed.get(subject) ?? [] });
+      if (plan?.oldRide) counts.changed += 1;
+      if (plan?.move) counts.handedOver += 1;
+    });
     if (counts.changed + counts.handedOver > 0) log.info({ source, ...counts }, 'bookings revised for the timetable');
     if (version !== before.version) await tasks.requestAfter(SECOND_PASS_AFTER_MS, TASK, source);
     await this.#revised.write(source, { version, baseline });

@@ -9,7 +9,7 @@ import { planRevision, type Revision, type RevisionPlan } from '../routing/plan-
 import type { Rules } from '../routing/rules.ts';
 import type { StoredBooking } from '../store/bookings/stored-booking.ts';
 import type { Write } from '../store/commit.ts';
-import type { CommitResult, Committer } from '../store/committer.ts';
+import type { Change, CommitResult, Committer } from '../store/committer.ts';
 import type { StoredEvent, WholeEvents } from '../store/events/stored-event.ts';
 import { isUnrouted } from '../store/events/tags.ts';
 import { counter } from '../store/monitoring/counters.ts';
@@ -47,6 +47,8 @@ export interface AcceptOptions {
 export interface ReviseOptions {
   /** The attention lists that the booking is on, if the caller has read them. They are mended where they are wrong. */
   listed?: Attention[];
+  /** The booking and its `factsOfOpen`, if the caller has just read them. No webhook then waits for the planning. */
+  read?: { booking: StoredBooking; events: WholeEvents };
   /** Nothing is done unless this holds for the booking as it is stored. */
   onlyIf?(booking: StoredBooking): boolean;
   /** For a confirmed preview: the item that this plan carries out. Without one, nothing is done. */
@@ -109,7 +111,7 @@ export class Intake {
     source: string,
     subject: string,
     revision: Revision | ((booking: Booking) => Revision),
-    { listed, onlyIf, claimFor }: ReviseOptions = {},
+    { listed, read, onlyIf, claimFor }: ReviseOptions = {},
   ): Promise<RevisionPlan | undefined> {
     const { rules, committer } = this.deps;
     const context = { source, orderingKey: orderingKeyOf(source, subject), sender: this.#senderOf(source), rules };
@@ -132,7 +134,12 @@ export class Intake {
       );
       return planned ? { ...write, claim } : { attention: write.attention };
     };
-    const change = { orderingKey: context.orderingKey, eventsNeeded: factsOfOpen, decide };
+    const change: Change = { orderingKey: context.orderingKey, eventsNeeded: factsOfOpen, decide };
+    if (read) {
+      const write = decide(read.booking, read.events);
+      if (!write) return undefined;
+      change.decided = { write, version: read.booking.version };
+    }
     return (await committer.submit(change, REVISION_TIMEOUT_MS)) === 'written' ? planned : undefined;
   }
 

@@ -56,7 +56,10 @@ export class SourceRules {
 export class Rules {
   /** The operators that have `confirmWithin`. */
   readonly confirming: readonly Route[];
-  readonly #byKind = new Map<string, { all: Route[]; routes: Route[]; notices: Route[] }>();
+  readonly #byKind = new Map<
+    string,
+    { all: Route[]; routes: Route[]; notices: Route[]; asksForPersonalData: boolean }
+  >();
   readonly #bySource = new Map<string, SourceRules>();
 
   constructor(
@@ -89,7 +92,7 @@ export class Rules {
   }
 
   asksForPersonalData(kind: Kind): boolean {
-    return this.routesFor(kind).some(({ to }) => to.some((sink) => this.sinks[sink]?.personalData === 'include'));
+    return this.#taking(kind).asksForPersonalData;
   }
 
   /** Whether the sink would get personal data with such an event, as long as that is stored. */
@@ -104,7 +107,9 @@ export class Rules {
       if (this.#byKind.size >= MAX_CACHED_KINDS) this.#byKind.clear();
       const routes = this.routes.filter((route) => route.takes(kind));
       const notices = routes.filter((route) => !this.of(kind.source).operators.includes(route));
-      taking = { all: [...this.operators.filter((operator) => operator.takes(kind)), ...routes], routes, notices };
+      const all = [...this.operators.filter((operator) => operator.takes(kind)), ...routes];
+      const asksForPersonalData = all.some(({ to }) => to.some((sink) => this.sinks[sink]?.personalData === 'include'));
+      taking = { all, routes, notices, asksForPersonalData };
       this.#byKind.set(key, taking);
     }
     return taking;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { RevisedBooking } from '../../bookings/rerouter.ts';
+import { recoveryOf } from '../../bookings/restore-holds.ts';
 import { ReplayRun, type Step } from '../../delivery/replay/replay-run.ts';
 import { currentSteps, dequeueSteps, storedEventSteps } from '../../delivery/replay/steps.ts';
 import { orderingKeyOf } from '../../events/booking.ts';
@@ -74,7 +75,13 @@ const RECOVERED = 'recovered';
  * own operator must withdraw it there, or both would drive. Each booking concerned has the outcome `RECOVERED`.
  */
 async function recover(
-  { store, rules, settings, rerouter }: Pick<Services, 'store' | 'rules' | 'settings' | 'rerouter'>,
+  {
+    store,
+    rules,
+    settings,
+    rerouter,
+    reconciler,
+  }: Pick<Services, 'store' | 'rules' | 'settings' | 'rerouter' | 'reconciler'>,
   sources: string[],
   { sink, booking }: { sink?: string; booking?: string },
   selection: Selection,
@@ -87,12 +94,13 @@ async function recover(
     const { operatorSinks } = rules.of(source);
     if (sink === undefined ? operatorSinks.size === 0 : !operatorSinks.has(sink)) continue;
     const named = confirmed ? itemsUnder(confirmed, itemOf(source, '')) : booking === undefined ? undefined : [booking];
-    let revised = await rerouter.reviseAll(source, { cause: 'recovery' }, { dryRun: true, subjects: named });
+    const revision = await recoveryOf({ store, reconciler }, source);
+    let revised = await rerouter.reviseAll(source, revision, { dryRun: true, subjects: named });
     revised = revised.filter(isConcerned);
     if (!isDryRun && revised.length > 0) {
       await requireLiveRules({ store, settings });
       const subjects = revised.map(({ subject }) => subject);
-      revised = await rerouter.reviseAll(source, { cause: 'recovery' }, { subjects, claimFor: confirmed && claimFor });
+      revised = await rerouter.reviseAll(source, revision, { subjects, claimFor: confirmed && claimFor });
     }
     for (const { subject } of revised) selection.note(itemOf(source, subject), '', [RECOVERED]);
   }

@@ -1,6 +1,7 @@
 import { DateTime } from 'luxon';
 import { dateOfDay } from '../../events/calendar.ts';
 import type { Ride } from '../../events/event.ts';
+import { isoTime } from '../../platform/format.ts';
 import { HOUR_MS } from '../../platform/time-units.ts';
 import type { RideTables } from './build-ride-index.ts';
 import { type Call, callsOf, NO_DROP_OFF, NO_PICKUP, NO_TIME } from './calls.ts';
@@ -58,7 +59,7 @@ export class RideIndex {
     const call = this.boardingCall(times, callsOf(times.calls, trip), from, to);
     if (!call || call.from === NO_TIME) return ride;
     const start = this.dayStart(day, route.timeZone);
-    const instant = (seconds: number) => new Date(start + seconds * 1000).toISOString();
+    const instant = (seconds: number) => isoTime(start + seconds * 1000);
     if (call.until === NO_TIME) ride.departure = instant(call.from);
     else {
       ride.pickupFrom = instant(call.from);
