@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { ATTENTION, type Booking, type Doubts, newestOf } from '../events/booking.ts';
+import { confirmationStatus } from '../events/confirmation.ts';
 import { bookingStateSchema } from '../events/event.ts';
+import { confirmationStatuses } from '../routing/confirmations.ts';
 import { operatorOf } from '../routing/holders.ts';
 import type { Rules } from '../routing/rules.ts';
 
@@ -34,6 +36,7 @@ export const bookingStatus = z.object({
   attention: z.array(attentionKind),
   doubts: z.array(doubtKind).describe('Those that are still to be settled.'),
   keptDespite: z.array(doubtKind).describe('The doubts that an administrator has settled by keeping it.'),
+  confirmations: z.array(confirmationStatus).describe('For each operator, that of the last state that it was told.'),
 });
 
 export type BookingStatus = z.output<typeof bookingStatus>;
@@ -44,7 +47,9 @@ export function statusOf(
 ): BookingStatus {
   const state = newestOf(booking)?.state;
   const operator = operatorOf(booking, source, rules);
-  const known = { source, subject, state, operator, isAssignedByHand: booking.isAssignedByHand === true };
+  const isAssignedByHand = booking.isAssignedByHand === true;
+  const confirmations = confirmationStatuses(booking, rules);
+  const known = { source, subject, state, operator, isAssignedByHand, confirmations };
   if (state !== 'open') return { ...known, operators: [], attention: [], doubts: [], keptDespite: [] };
   return {
     ...known,

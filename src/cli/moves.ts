@@ -1,6 +1,7 @@
 import type { BookingStatus } from '../admin/booking-status.ts';
 import type { EventSummary } from '../admin/event-summary.ts';
 import type { SinksTold } from '../admin/operations/operators.ts';
+import { confirmationText } from '../events/wording/confirmation.ts';
 import { DOUBT_TEXTS } from '../events/wording/handover.ts';
 
 /** "withdrawn from taxi-queue; new at bus-queue" */
@@ -12,8 +13,16 @@ export function describeSinksTold({ withdrawn, created, changed }: SinksTold): s
 }
 
 /** A booking's operator and whatever needs attention, a sentence to a line. */
-export function describeStatus({ subject, operator, isAssignedByHand, attention, doubts, keptDespite }: BookingStatus) {
+export function describeStatus(booking: BookingStatus) {
+  const { subject, operator, isAssignedByHand, attention, doubts, keptDespite, confirmations } = booking;
   const lines = operator ? [`Operator: ${operator}${isAssignedByHand ? ', assigned by hand' : ''}`] : [];
+  for (const each of confirmations) {
+    const text = confirmationText(each, 'en');
+    const reassign = `\`weiche assign ${subject} OPERATOR\``;
+    const enter = `\`weiche confirm ${subject} ${each.operator}\``;
+    if (each.status === 'declined' && !each.isOver) lines.push(`! ${text}. Decide with ${reassign}.`);
+    else lines.push(each.status === 'overdue' ? `! ${text}. Ask them; then ${enter}.` : text);
+  }
   if (attention.includes('unassigned')) {
     const what = operator
       ? `It is with ${operator} only because a condition cannot be evaluated`

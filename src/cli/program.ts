@@ -86,6 +86,11 @@ const COMMANDS: CommandEntry[] = [
     load: () => import('./commands/settle.ts'),
   },
   {
+    usage: 'confirm <booking> [operator]',
+    summary: 'enter a confirmation that an operator has given by phone',
+    load: () => import('./commands/confirm.ts'),
+  },
+  {
     usage: 'reconcile [source]',
     summary: "compare the bookings with RufBusle's API now, and pass on what was missed",
     load: () => import('./commands/reconcile.ts'),

@@ -29,12 +29,14 @@ export interface Confirmation {
 /** Whether the operator is to drive. The end of a ride can be confirmed, but not declined. */
 export const isOrder = ({ of }: Pick<Confirmation, 'of'>) => of === 'booking' || of === 'change';
 
-/** A confirmation as the admin API and the ride lists show it. */
+/** A confirmation as the admin API shows it. */
 export const confirmationStatus = z.object({
   operator: z.string(),
   of: confirmationTopic,
-  status: z.enum(['awaited', 'overdue', 'lapsed', ...answerKind.options]).describe('`lapsed`: the ride is over.'),
+  sequence: z.int().describe('That of the event which told the operator of this state.'),
+  status: z.enum(['awaited', 'overdue', 'lapsed', ...answerKind.options]).describe('`lapsed`: over without an answer.'),
   dueAt: z.iso.datetime(),
+  isOver: z.boolean().describe('No answer is taken any more.'),
   answeredAt: z.iso.datetime().optional(),
   via: z
     .string()
@@ -44,8 +46,12 @@ export const confirmationStatus = z.object({
 
 export type ConfirmationStatus = z.output<typeof confirmationStatus>;
 
-export function statusAt(now: number, { operator, of, dueAt, until, answer }: Confirmation): ConfirmationStatus {
-  const unanswered = now >= until ? 'lapsed' : now >= dueAt ? 'overdue' : 'awaited';
+export function statusAt(
+  now: number,
+  { operator, of, sequence, dueAt, until, answer }: Confirmation,
+): ConfirmationStatus {
+  const isOver = now >= until;
+  const unanswered = isOver ? 'lapsed' : now >= dueAt ? 'overdue' : 'awaited';
   const answered = answer && { answeredAt: isoTime(answer.at), via: answer.via };
-  return { operator, of, status: answer?.kind ?? unanswered, dueAt: isoTime(dueAt), ...answered };
+  return { operator, of, sequence, status: answer?.kind ?? unanswered, dueAt: isoTime(dueAt), isOver, ...answered };
 }

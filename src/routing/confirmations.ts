@@ -2,7 +2,7 @@
 // the last state which the operator was told.
 
 import { type Booking, newestOf } from '../events/booking.ts';
-import { type Confirmation, isOrder } from '../events/confirmation.ts';
+import { type Confirmation, type ConfirmationStatus, isOrder, statusAt } from '../events/confirmation.ts';
 import { comingUntil, startOf } from '../events/ride.ts';
 import { MINUTE_MS } from '../platform/time-units.ts';
 import type { PlanContext, PlannedEvent } from './handover.ts';
@@ -56,6 +56,10 @@ export function confirmationsIn({ confirmations = [] }: Booking, rules: Rules): 
   return confirmations.filter(({ operator, answer }) => answer || isStillAsked(operator, rules));
 }
 
+export function confirmationStatuses(booking: Booking, rules: Rules): ConfirmationStatus[] {
+  return confirmationsIn(booking, rules).map((each) => statusAt(Date.now(), each));
+}
+
 /** The sinks of the operator that this event tells of the booking's newest state. */
 function sinksTold({ name, to }: Route, { event, deliveries }: PlannedEvent): string[] {
   if (event.operator !== name) return [];
@@ -73,7 +77,9 @@ function ask(
   earlier: Confirmation | undefined,
   now: number,
 ): Confirmation | undefined {
-  if (comingUntil(event) < now) return undefined;
+  const until = comingUntil(event) + AFTER_PICKUP_MS;
+  // A ride that is handed over while its passenger waits needs an answer most of all. Its end then needs none.
+  if ((isOrder({ of }) ? until : comingUntil(event)) <= now) return undefined;
   const pickupAt = startOf(event);
   const order = earlier && isOrder(earlier) && now < earlier.until ? earlier : undefined;
   // If the ride is put off, the operator has to know before it sets out for the old time.
@@ -84,7 +90,6 @@ function ask(
   if (order && isOrder({ of }) && order.answer?.kind !== 'confirmed') {
     dueAt = Math.min(dueAt, order.answer?.at ?? order.dueAt);
   }
-  const until = comingUntil(event) + AFTER_PICKUP_MS;
   return { operator: name, of, eventId: event.id, sequence: event.sequence ?? 0, pickupAt, dueAt, until };
 }
 
@@ -94,7 +99,7 @@ function afterEvent(
   earlier: Confirmation | undefined,
   planned: PlannedEvent,
   before: Booking,
-  now: number,
+  { rules, now }: Pick<PlanContext, 'rules' | 'now'>,
 ): Confirmation | undefined {
   const { event, record } = planned;
   const sinks = sinksTold(operator, planned);
@@ -102,8 +107,9 @@ function afterEvent(
   const hadRide = (sink: string) => before.sinks.get(sink)?.state === 'open';
   if (event.state === 'open') {
     const isCreation = event.type === 'booking.created';
-    // After a restore, Weiche repeats the order to sinks that have it already. That is no new state.
-    if (isCreation && record.madeFor && sinks.every(hadRide)) return earlier;
+    // Weiche repeats an order after a restore, and for a sink that was added to the operator. That is no new state.
+    const isRepeated = () => sinks.every(hadRide) || ownSinks(operator, rules.operators).some(hadRide);
+    if (isCreation && record.madeFor && isRepeated()) return earlier;
     return ask(operator, isCreation ? 'booking' : 'change', planned, earlier, now);
   }
   if (event.state !== 'canceled') return earlier;
@@ -126,7 +132,7 @@ export function planConfirmations(
   const state = newestOf(after)?.state;
   const confirmations = rules.confirming.flatMap((operator): Confirmation | [] => {
     let confirmation = confirmationOf(operator, before, rules);
-    for (const planned of events) confirmation = afterEvent(operator, confirmation, planned, before, now);
+    for (const planned of events) confirmation = afterEvent(operator, confirmation, planned, before, { rules, now });
     if (!confirmation) return [];
     if (state === 'completed' || state === 'noshow') {
       return { ...confirmation, until: Math.min(confirmation.until, now) };

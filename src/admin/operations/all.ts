@@ -1,4 +1,5 @@
 import type { Operation } from '../operation.ts';
+import { confirm } from './confirm.ts';
 import { erasePerson } from './erase.ts';
 import { eventOperations } from './events.ts';
 import { feedOperations } from './feeds.ts';
@@ -22,6 +23,7 @@ export const OPERATIONS: Operation[] = [
   assign,
   reroute,
   settle,
+  confirm,
   listRefusals,
   listActions,
   ...feedOperations,

@@ -3,7 +3,9 @@ import { z } from 'zod';
 import { isHeldBy, type Row, type RowDependencies, rowsOn } from '../../bookings/ride-lists/rows.ts';
 import { Trips } from '../../bookings/ride-lists/trips.ts';
 import { localDate } from '../../events/calendar.ts';
+import { type ConfirmationStatus, confirmationStatus } from '../../events/confirmation.ts';
 import { bookingStateSchema, rideSchema } from '../../events/event.ts';
+import type { ListedTrip } from '../../events/gateway-data.ts';
 import { comingUntil, hasTime } from '../../events/ride.ts';
 import { filterTrips, totalsOf } from '../../events/ride-list.ts';
 import { rideSearch } from '../../events/wording/ride-search.ts';
@@ -53,11 +55,14 @@ const booking = z.object({
   operator: optionalText.describe('Who holds it.'),
   state: bookingStateSchema.exclude(['open']).optional().describe('Left out while it is open.'),
   inDoubt: z.literal(true).optional().describe('It has left the API, or its trip has left the timetable.'),
+  confirmations: z.array(confirmationStatus).optional().describe('Those of operators with `confirmWithin`.'),
 });
 
 const trips = z.array(
   z.object({ date: z.string(), tripId: optionalText, line: optionalText, ...sums, bookings: z.array(booking) }),
 );
+
+export type DayTrip = z.output<typeof trips>[number];
 
 const dayList = z.object({
   source: z.string(),
@@ -97,15 +102,22 @@ export const listRides = operation({
       const status = await reconciler.status(source);
       const reconciliation = status ? (status.lastRun && !status.lastRun.error ? 'fresh' : 'failed') : 'off';
       const [standing, canceled] = [new Trips(date), new Trips(date)];
+      const confirmations = new Map<string, ConfirmationStatus[]>();
       for await (const row of rowsOfDay({ store, rules }, source, date)) {
         if (row.operator !== undefined) operators.add(row.operator);
         const isWanted = input.operator === undefined || isHeldBy(row, input.operator);
         if (isWanted) (row.state === 'canceled' ? canceled : standing).add(row);
+        if (row.confirmations) confirmations.set(row.subject, row.confirmations);
       }
-      const found = filterTrips(standing.list().trips, matches);
+      const withConfirmations = (trip: ListedTrip): DayTrip => ({
+        ...trip,
+        bookings: trip.bookings.map((each) => ({ ...each, confirmations: confirmations.get(each.id) })),
+      });
+      const matching = (all: Trips) => filterTrips(all.list().trips, matches).map(withConfirmations);
+      const found = matching(standing);
       return {
         ...{ source, reconciliation, reconciledAt: status?.lastSuccessAt },
-        ...{ totals: totalsOf(found), trips: found, canceled: filterTrips(canceled.list().trips, matches) },
+        ...{ totals: totalsOf(found), trips: found, canceled: matching(canceled) },
       };
     };
     const lists = await Promise.all((input.source === undefined ? names : [input.source]).map(listFor));

@@ -1,5 +1,7 @@
 import { type Booking, isInDoubt, newestOf } from '../../events/booking.ts';
+import type { ConfirmationStatus } from '../../events/confirmation.ts';
 import type { WeicheEvent } from '../../events/event.ts';
+import { confirmationStatuses } from '../../routing/confirmations.ts';
 import { draftOf, holdingOperators, operatorHolders, operatorOf } from '../../routing/holders.ts';
 import type { Route } from '../../routing/route.ts';
 import type { Rules } from '../../routing/rules.ts';
@@ -17,6 +19,7 @@ export interface Row extends WeicheEvent {
   inDoubt?: true;
   /** It is older than a restore or a lost store, and its operators have not been told since who has it. */
   isRestored?: true;
+  confirmations?: ConfirmationStatus[];
   /** The sinks that hold it. */
   sinks: string[];
   /** Today's operators that hold it. Empty if only a former operator does; absent if it was given to none. */
@@ -63,7 +66,9 @@ function rowOf(
   };
   const inDoubt = (newest.state === 'open' && isInDoubt(booking)) || undefined;
   const isRestored = booking.recovery === 'pending' || undefined;
-  return Object.assign({}, known, { subject: id, receivedAt, inDoubt, isRestored }, holdingOf(booking, known, rules));
+  const confirmations = booking.confirmations && confirmationStatuses(booking, rules);
+  const status = { subject: id, receivedAt, inDoubt, isRestored, confirmations };
+  return Object.assign({}, known, status, holdingOf(booking, known, rules));
 }
 
 export function isHeldBy(row: Row, operator: string): boolean {

@@ -87,5 +87,8 @@ async function restore(path: string, options: ConfigOption & JsonOption & { repl
   for (const { sink, waiting, reason } of report.held) print(`${sink}: ${waiting} waiting, held ${reason}.`);
   if (report.held.length > 0) print('They are held because rides may have been canceled since the backup.');
   print(`Assignments by hand made after ${report.backupStartedAt} are lost: repeat them with \`weiche assign\`.`);
+  if (config.operators.some(({ confirmWithin }) => confirmWithin !== undefined)) {
+    print('Confirmations and refusals given since then are lost too: ask the operators to answer again.');
+  }
   print(`Erasures made after ${report.repeatErasuresSince} are undone: repeat them with \`weiche erase\`.`);
 }

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import type { z } from 'zod';
-import { listRides } from '../../admin/operations/rides.ts';
-import type { ListedTrip } from '../../events/gateway-data.ts';
+import { type DayTrip, listRides } from '../../admin/operations/rides.ts';
 import { totalsOf } from '../../events/ride-list.ts';
+import { confirmationText } from '../../events/wording/confirmation.ts';
 import { countInDoubt, doubtNotice, listedRow, listedStatus, rideListCsv } from '../../events/wording/ride-list.ts';
 import { dayText } from '../../events/wording/times.ts';
 import { joined } from '../../events/wording/values.ts';
@@ -34,11 +34,11 @@ type Day = z.output<typeof listRides.output>;
 
 const COLUMNS = ['Time', 'Line', 'Trip', 'From', 'To', 'Seats', 'Wheelchairs', 'Booking'];
 
-function rowsOf(trip: ListedTrip, { date, operators }: Day) {
+function rowsOf(trip: DayTrip, { date, operators }: Day) {
   return trip.bookings.map((booking) => {
     const { day, clock, from, to } = listedRow(trip, booking);
     const time = clock && (day?.toISODate() ?? date) > date ? `${clock} (+1)` : clock;
-    const { seats, wheelchairUsers, id, operator } = booking;
+    const { seats, wheelchairUsers, id, operator, confirmations = [] } = booking;
     const note = joined(', ', listedStatus(booking, 'en'), trip.date < date && "yesterday's service day");
     return [
       time,
@@ -50,13 +50,13 @@ function rowsOf(trip: ListedTrip, { date, operators }: Day) {
       wheelchairUsers,
       id,
       ...(operators.length > 0 ? [operator] : []),
-      note,
+      joined('; ', note, ...confirmations.map((each) => confirmationText(each, 'en'))),
     ];
   });
 }
 
 function show(day: Day, isFiltered: boolean): void {
-  const sumOf = (trip: ListedTrip) =>
+  const sumOf = (trip: DayTrip) =>
     trip.bookings.length > 1 ? [['', '', '', '', 'together', trip.seats, trip.wheelchairUsers]] : [];
   for (const { source, totals, trips, canceled } of day.lists) {
     const sums = `bookings ${totals.bookings}, seats ${totals.seats}, wheelchairs ${totals.wheelchairUsers}`;

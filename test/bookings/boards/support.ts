@@ -7,6 +7,7 @@ import { adminClient } from '../../support/admin-client.ts';
 import { bookbaseBody, rufbusleBody } from '../../support/bodies.ts';
 import { csv, feedFiles, zipOf } from '../../support/feeds.ts';
 import { listenOnLoopback } from '../../support/loopback-server.ts';
+import type { SmtpServer } from '../../support/smtp-server.ts';
 import { until } from '../../support/until.ts';
 import { startWeiche } from '../../support/weiche.ts';
 
@@ -37,7 +38,7 @@ function timetable() {
 }
 
 /** A running gateway: `taxi` has the taxis and `bus` the rest, each with a board. A practice has two more. */
-export async function startBoards(more: object = {}) {
+export async function startBoards({ sinks, routes = [], ...more }: any = {}) {
   const zip = timetable();
   const feed = await listenOnLoopback(createServer((_request, response) => response.end(zip)));
   const board = (name: string, settings: object = {}) => ({ type: 'board', token: tokenOf(name), ...settings });
@@ -49,6 +50,7 @@ export async function startBoards(more: object = {}) {
       desk: board('desk', { personalData: 'include', title: 'Praxis am Markt' }),
       room: board('room'),
       timetable: { type: 'gtfs', url: `http://127.0.0.1:${feed.port}/gtfs.zip` },
+      ...sinks,
     },
     operators: [
       { name: 'taxi', from: 'musterstadt', when: 'data.transportMode == "TAXI"', to: 'taxi' },
@@ -57,6 +59,7 @@ export async function startBoards(more: object = {}) {
     routes: [
       { name: 'appointments', from: 'praxis', events: 'booking.*', to: ['desk', 'room'] },
       { name: 'refetch', from: 'musterstadt', events: 'feed.updated', to: 'timetable' },
+      ...routes,
     ],
     ...more,
   };
@@ -105,3 +108,37 @@ export async function startBoards(more: object = {}) {
 }
 
 export type Boards = Awaited<ReturnType<typeof startBoards>>;
+
+export const PUBLIC_URL = 'https://weiche.kreis.example';
+
+/** As `startBoards`. Both operators also get mails and have to confirm; alarms and wheelchairs go to `duty`. */
+export async function startConfirming(smtp: SmtpServer, more: object = {}, pushUrl?: string) {
+  const mail = (name: string) => ({ type: 'email', smtp: smtp.url, from: 'a@example.org', to: `${name}@example.org` });
+  const push = pushUrl ? { 'taxi-push': { type: 'http', url: `${pushUrl}/taxi`, format: 'ntfy' } } : {};
+  const confirming = { from: 'musterstadt', confirmWithin: '30m' };
+  const boards = await startBoards({
+    publicUrl: PUBLIC_URL,
+    alarms: { clearAfter: '200ms' },
+    sinks: { 'taxi-mail': mail('taxi'), 'bus-mail': { ...mail('bus'), language: 'en' }, duty: mail('duty'), ...push },
+    operators: [
+      { name: 'taxi', when: 'data.transportMode == "TAXI"', to: ['taxi', 'taxi-mail', ...Object.keys(push)] },
+      { name: 'bus', to: ['bus', 'bus-mail'] },
+    ].map((operator) => ({ ...operator, ...confirming })),
+    routes: [
+      { name: 'alarms', events: 'gateway.booking_unconfirmed*', to: 'duty' },
+      { name: 'wheelchair', from: 'musterstadt', events: 'booking.*', when: 'data.wheelchairUsers > 0', to: 'duty' },
+    ],
+    ...more,
+  });
+  const mailsTo = (name: string) => smtp.mails.filter(({ recipients }) => recipients.includes(`${name}@example.org`));
+  return {
+    ...boards,
+    mailsTo,
+    /** The link in the operator's mail of this number about the booking, led past the proxy. */
+    async linkFor(id: string, index = 0, operator = 'taxi') {
+      const about = () => mailsTo(operator).filter(({ text }) => new RegExp(`: +${id}$`, 'm').test(text));
+      const { text } = await until(`mail ${index} about ${id}`, () => about()[index]);
+      return /https:\S+\/confirm\/\S+/.exec(text)[0].replace(PUBLIC_URL, boards.weiche.url);
+    },
+  };
+}

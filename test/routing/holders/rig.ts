@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { afterAll, beforeAll, vi } from 'vitest';
+import { recordAnswer } from '../../../src/bookings/confirmations/answers.ts';
 import { readKnown } from '../../../src/bookings/known-bookings.ts';
 import { arrivalOf, compare } from '../../../src/bookings/reconcile/compare.ts';
 import { Rerouter } from '../../../src/bookings/rerouter.ts';
@@ -13,10 +14,12 @@ import { ATTENTION } from '../../../src/events/booking.ts';
 import { loadConfig } from '../../../src/gateway/config/load-config.ts';
 import { Intake } from '../../../src/intake/intake.ts';
 import { SENDERS } from '../../../src/intake/sources/registry.ts';
+import { confirmationAt, confirmationStatuses } from '../../../src/routing/confirmations.ts';
 import { Rules } from '../../../src/routing/rules.ts';
 import { beginCopyIn, copyIn, finishCopyIn } from '../../../src/store/backup/copy-in.ts';
 import { copyOut, readMeta } from '../../../src/store/backup/copy-out.ts';
 import { readAttention } from '../../../src/store/bookings/attention.ts';
+import { readMissedDeadlines, rebuildDeadlines } from '../../../src/store/bookings/deadlines.ts';
 import { markRecovered } from '../../../src/store/bookings/stored-booking.ts';
 import { commitScript } from '../../../src/store/commit-script.ts';
 import { Committer } from '../../../src/store/committer.ts';
@@ -142,6 +145,21 @@ export class Rig {
     return this.#parts.intake.revise(SOURCE, subject, { cause: 'assignment', operator });
   }
 
+  /** Presses a button that the sink shows for the booking as it stands. */
+  async answer(subject: string, via: string, kind: 'confirmed' | 'declined'): Promise<boolean> {
+    const [{ booking }] = await readKnown(this.#parts.store, SOURCE, [subject]);
+    const sequence = confirmationAt(via, booking, this.#parts.rules)?.sequence ?? 0;
+    return recordAnswer({ ...this.#parts, log }, { source: SOURCE, subject, sequence }, { kind, via });
+  }
+
+  /** As the booking has them, and those of them that the store lists as a problem. */
+  async confirmations(subject: string) {
+    const { store, rules } = this.#parts;
+    const [{ booking }] = await readKnown(store, SOURCE, [subject]);
+    const missed = (await readMissedDeadlines(store, Date.now())).filter((each) => each.subject === subject);
+    return { all: confirmationStatuses(booking, rules), missed };
+  }
+
   #scope(filter: object) {
     return { ...this.#parts, filter, wants: (sink: string) => sink in this.#settings.sinks };
   }
@@ -167,6 +185,7 @@ export class Rig {
     const { store } = this.#parts;
     await beginCopyIn(store);
     for (const piece of this.#backup.pieces) await copyIn(store, piece);
+    await rebuildDeadlines(store);
     await markRecovered(store);
     await finishCopyIn(store, this.#backup.meta);
     this.#start();

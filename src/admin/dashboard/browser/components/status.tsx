@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import type { ConfirmationStatus } from '../../../../events/confirmation.ts';
 import type { EventSummary } from '../../../event-summary.ts';
 import type { TracedEvent } from '../../../operations/trace.ts';
 import type { Sink } from '../state/gateway.ts';
@@ -32,6 +33,14 @@ export function Notice({ tone, isAlert, children }: NoticeProps) {
     </div>
   );
 }
+
+export const CONFIRMATION_TONES: Record<ConfirmationStatus['status'], Tone> = {
+  awaited: 'waiting',
+  overdue: 'bad',
+  lapsed: 'neutral',
+  confirmed: 'good',
+  declined: 'bad',
+};
 
 type Look = [tone: Tone, label: string];
 

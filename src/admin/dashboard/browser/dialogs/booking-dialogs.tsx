@@ -1,4 +1,6 @@
 import { useState } from 'preact/hooks';
+import type { ConfirmationStatus } from '../../../../events/confirmation.ts';
+import { confirmationText } from '../../../../events/wording/confirmation.ts';
 import { moveText } from '../../../../events/wording/handover.ts';
 import type { BookingStatus } from '../../../booking-status.ts';
 import { Select } from '../components/controls.tsx';
@@ -51,6 +53,29 @@ export function AssignDialog({ booking }: { booking: BookingStatus }) {
         onChange={setOperator}
       />
       <p aria-live="polite">{assignmentText(present, operator)}</p>
+    </Dialog>
+  );
+}
+
+export function ConfirmDialog({ booking, asked }: { booking: BookingStatus; asked: ConfirmationStatus }) {
+  const { operator, sequence } = asked;
+  async function confirm() {
+    await api.confirm({ booking: booking.subject, source: booking.source, operator, sequence });
+    return { tone: 'good', text: t('Die Bestätigung ist eingetragen.', 'The confirmation is entered.') } as const;
+  }
+  return (
+    <Dialog
+      title={t(`Hat ${operator} bestätigt?`, `Has ${operator} confirmed?`)}
+      confirm={t('Als bestätigt eintragen', 'Enter as confirmed')}
+      onConfirm={confirm}
+    >
+      <p>{confirmationText(asked, language.get())}</p>
+      <p>
+        {t(
+          'Tragen Sie das nur ein, wenn der Betreiber es Ihnen gesagt hat, etwa am Telefon. Es wird nichts gesendet.',
+          'Enter this only if the operator has told you so, by phone for example. Nothing is sent.',
+        )}
+      </p>
     </Dialog>
   );
 }

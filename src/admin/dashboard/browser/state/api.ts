@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Operation } from '../../../operation.ts';
+import type { confirm } from '../../../operations/confirm.ts';
 import type { listEvents, revealEvent, showEvent } from '../../../operations/events.ts';
 import type { acceptFeed, compareFeeds, listFeeds, refreshFeed, rollBackFeed } from '../../../operations/feeds.ts';
 import type { acknowledgeLoss } from '../../../operations/health.ts';
@@ -44,6 +45,7 @@ export const api = {
   move: client<typeof move>('POST', 'sinks/:from/move'),
   assign: client<typeof assign>('POST', 'bookings/:booking/assign'),
   settle: client<typeof settle>('POST', 'bookings/:booking/settle'),
+  confirm: client<typeof confirm>('POST', 'bookings/:booking/confirm'),
   reroute: client<typeof reroute>('POST', 'reroute'),
   pause: client<typeof pauseSink>('POST', 'sinks/:sink/pause'),
   resume: client<typeof pauseSink>('POST', 'sinks/:sink/resume'),

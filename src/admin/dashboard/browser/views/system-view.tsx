@@ -20,6 +20,7 @@ function actionName(path: string): string {
     assign: t('Betreiber zugewiesen', 'Assigned an operator'),
     reroute: t('Buchungen neu verteilt', 'Rerouted bookings'),
     settle: t('Fragliche Buchung geklärt', 'Settled a booking in doubt'),
+    confirm: t('Bestätigung eingetragen', 'Entered a confirmation'),
     pause: t('Ziel angehalten', 'Paused a sink'),
     resume: t('Ziel fortgesetzt', 'Resumed a sink'),
     reveal: t('Personendaten angesehen', 'Looked at personal data'),

@@ -1,8 +1,10 @@
-import type { ListedBooking, ListedTrip } from '../../../../../events/gateway-data.ts';
+import type { ListedBooking } from '../../../../../events/gateway-data.ts';
+import { confirmationText } from '../../../../../events/wording/confirmation.ts';
 import { fieldName } from '../../../../../events/wording/event-names.ts';
 import { listedRow, listedStatus } from '../../../../../events/wording/ride-list.ts';
 import { counted, oneLine } from '../../../../../events/wording/values.ts';
-import { Badge, type Tone } from '../../components/status.tsx';
+import type { DayTrip } from '../../../../operations/rides.ts';
+import { Badge, CONFIRMATION_TONES, type Tone } from '../../components/status.tsx';
 import { Table } from '../../components/table.tsx';
 import { TraceLink } from '../../components/texts.tsx';
 import { language, t } from '../../state/language.ts';
@@ -18,7 +20,7 @@ interface RideTableProps {
   source: string;
   /** The day that is shown. A trip may belong to the service day before it. */
   date: string;
-  trips: ListedTrip[];
+  trips: DayTrip[];
 }
 
 export function RideTable({ label, source, date, trips }: RideTableProps) {
@@ -57,6 +59,11 @@ export function RideTable({ label, source, date, trips }: RideTableProps) {
               {listedStatus(booking, lang) && (
                 <Badge tone={booking.state ? TONES[booking.state] : 'warning'}>{listedStatus(booking, lang)}</Badge>
               )}
+              {booking.confirmations?.map((each) => (
+                <Badge key={each.operator} tone={CONFIRMATION_TONES[each.status]}>
+                  {confirmationText(each, lang)}
+                </Badge>
+              ))}
             </div>
           ),
         },

@@ -1,20 +1,33 @@
+import { confirmationText } from '../../../../../events/wording/confirmation.ts';
 import { DOUBT_TEXTS } from '../../../../../events/wording/handover.ts';
 import type { BookingStatus } from '../../../../booking-status.ts';
 import { AdminButton } from '../../components/admin-button.tsx';
-import { Notice } from '../../components/status.tsx';
-import { SettleDialog } from '../../dialogs/booking-dialogs.tsx';
+import { CONFIRMATION_TONES, Notice } from '../../components/status.tsx';
+import { ConfirmDialog, SettleDialog } from '../../dialogs/booking-dialogs.tsx';
 import { openDialog } from '../../dialogs/dialog.tsx';
 import { language, t } from '../../state/language.ts';
 import { href } from '../../state/location.ts';
 
 /** What someone has to decide about the booking, or has decided. */
 export function BookingNotices({ booking }: { booking: BookingStatus }) {
-  const { operator, attention, doubts, keptDespite } = booking;
+  const { operator, attention, doubts, keptDespite, confirmations } = booking;
   const reasons = (kinds: typeof doubts) => kinds.map((kind) => `${DOUBT_TEXTS[kind][language.get()]}.`).join(' ');
   const settle = (decision: 'keep' | 'cancel') => () =>
     openDialog(<SettleDialog booking={booking} decision={decision} />);
   return (
     <>
+      {confirmations.map((asked) => (
+        <Notice key={asked.operator} tone={CONFIRMATION_TONES[asked.status]}>
+          <p>{confirmationText(asked, language.get())}</p>
+          {asked.status !== 'confirmed' && !asked.isOver && (
+            <div class="row no-print">
+              <AdminButton look="small" onClick={() => openDialog(<ConfirmDialog booking={booking} asked={asked} />)}>
+                {t('Bestätigung eintragen', 'Enter a confirmation')} …
+              </AdminButton>
+            </div>
+          )}
+        </Notice>
+      ))}
       {doubts.length > 0 && (
         <Notice tone="warning">
           <p>
