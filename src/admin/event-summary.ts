@@ -49,7 +49,7 @@ export type EventSummary = z.output<typeof eventSummary>;
 
 export function summaryOf({ stored, outcomes }: EventRecord): EventSummary {
   const { id, source, type, occurredAt, receivedAt, origin, subject, state, sequence, ride, test } = stored.event;
-  const { operator, withdrawn, recovered } = stored.event;
+  const { operator, withdrawn, recovered, generic } = stored.event;
   const { madeFor, handover, isByHand } = stored;
   const flags: EventSummary['flags'] = [];
   if (isUnrouted(stored)) flags.push('unrouted');
@@ -57,7 +57,7 @@ export function summaryOf({ stored, outcomes }: EventRecord): EventSummary {
   if (stored.failed) flags.push('condition-failed');
   return {
     ...{ id, source, type, occurredAt, receivedAt, origin, subject, state, sequence, ride, test },
-    ...{ operator, withdrawn, recovered, madeFor, handover, isByHand },
+    ...{ operator, withdrawn, recovered, generic, madeFor, handover, isByHand },
     reference: referenceOf(stored.event),
     appointment: subject && isAppointment(stored.event) ? appointmentOf(stored.event) : undefined,
     isRequest: (state === 'open' && isRequest(stored.event)) || undefined,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isOfBooking } from '../events/event.ts';
 import type { Route } from '../routing/route.ts';
 import type { Rules } from '../routing/rules.ts';
 import type { EventRecord, SinkOutcome } from '../store/events/event-records.ts';
@@ -101,7 +102,7 @@ function whyNotSent(stored: StoredEvent, sink: string, circumstances: Circumstan
   if (taking.length > 0) {
     // An operator's own ride list goes to the sinks that the operator names, and through no route.
     if (event.origin === 'gateway' && event.operator) return why('other-operator', event.operator);
-    const reason = event.subject === undefined ? undefined : whyNotHeld(stored, sink, taking, circumstances);
+    const reason = isOfBooking(event) ? whyNotHeld(stored, sink, taking, circumstances) : undefined;
     if (reason) return reason;
   }
   const failures = new Map(Object.entries(stored.failed ?? {}));

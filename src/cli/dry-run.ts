@@ -10,14 +10,17 @@ import { planContext } from '../intake/intake.ts';
 import { readBody } from '../intake/sources/envelope.ts';
 import { type SourceSettings, senderOf } from '../intake/sources/registry.ts';
 import type { ParsedBody, Posted, Sender } from '../intake/sources/sender.ts';
+import { plainType } from '../intake/sources/webhook/webhook.ts';
 import { UserError } from '../platform/errors.ts';
+import { stringifyExactly } from '../platform/exact-json.ts';
+import type { JsonObject } from '../platform/json.ts';
 import { unknownName } from '../platform/suggestions.ts';
 import type { PlannedEvent } from '../routing/handover.ts';
 import { plan } from '../routing/plan.ts';
 import type { Route } from '../routing/route.ts';
 import { Rules } from '../routing/rules.ts';
 import type { LocalRides } from '../timetable/rides/local-rides.ts';
-import { withFieldsSet } from './set-fields.ts';
+import { withFieldsSet, withPlacesSet } from './set-fields.ts';
 
 export interface Webhook extends Posted {
   source: string;
@@ -25,39 +28,56 @@ export interface Webhook extends Posted {
   sender: Sender;
 }
 
+function sampleType(sender: Sender, given: string | undefined): string {
+  const [usual = ''] = sender.eventTypes;
+  if (!sender.bookings) return given ?? usual;
+  const wanted = canonicalType(given ?? usual);
+  const types = [...sender.eventTypes, ...(sender.pingType ? [sender.pingType] : [])];
+  if (!types.includes(wanted)) throw unknownName(`${sender.title} event type`, wanted, types);
+  return wanted;
+}
+
 /** The webhook that `send` and `explain` work on: a file as it is, or a made-up sample of the type. */
 export async function chooseWebhook(config: Config, source: string, type?: string, file?: string): Promise<Webhook> {
   const settings = Object.hasOwn(config.sources, source) ? config.sources[source] : undefined;
   if (!settings) throw unknownName('source', source, Object.keys(config.sources));
   const sender = senderOf(settings);
-  if (type && file) throw new UserError('Give either a type or --file, not both.', 2);
-  if (file) {
-    const bytes = await readFile(file).catch((error: NodeJS.ErrnoException) => {
-      throw new UserError(`Cannot read ${file} (${error.code}).`, 2);
-    });
-    return { source, settings, sender, bytes, headers: {} };
+  if (file && type && !sender.typeHeader) throw new UserError('Give either a type or --file, not both.', 2);
+  if (file && !type && sender.typeHeader)
+    throw new UserError(`"${source}" has its type in the header ${sender.typeHeader}, so give a type with --file.`, 2);
+  const [wanted, now] = [sampleType(sender, type), new Date()];
+  const headers = sender.sampleHeaders?.(wanted, now) ?? {};
+  const bytes = file
+    ? await readFile(file).catch((error: NodeJS.ErrnoException) => {
+        throw new UserError(`Cannot read ${file} (${error.code}).`, 2);
+      })
+    : Buffer.from(JSON.stringify(sender.sample(wanted, now)));
+  const webhook = { source, settings, sender, bytes, headers };
+  if (type && !file && !sender.bookings) {
+    const { reading } = readBody(sender, webhook);
+    if (reading.kind === 'event' && reading.type !== plainType(type))
+      throw new UserError(
+        `"${source}" cannot send that type: it would be read as ${reading.type}. See its \`fields.type\`.`,
+        2,
+      );
   }
-  const wanted = canonicalType(type ?? 'booking.created');
-  const types = [...sender.eventTypes, ...(sender.pingType ? [sender.pingType] : [])];
-  if (!types.includes(wanted)) throw unknownName(`${sender.title} event type`, wanted, types);
-  return {
-    source,
-    settings,
-    sender,
-    bytes: Buffer.from(JSON.stringify(sender.sample(wanted, new Date()))),
-    headers: {},
-  };
+  return webhook;
 }
 
-/** The webhook with `--set` applied to its booking. */
+/** The webhook with `--set` applied to its booking, or for a `webhook` source to any place. */
 export function changeWebhook(webhook: Webhook, assignments: string[], rides: LocalRides): Webhook {
   if (assignments.length === 0) return webhook;
   const { source, sender } = webhook;
-  const before = readBody(sender, webhook).reading;
+  const { reading: before, body: parsed } = readBody(sender, webhook);
+  if (!sender.bookings) {
+    if (!parsed) throw new UserError('--set needs a body that is JSON.', 2);
+    const { body, headers } = withPlacesSet({ body: parsed, headers: webhook.headers }, assignments);
+    return { ...webhook, bytes: Buffer.from(stringifyExactly(body)), headers };
+  }
   if (before.kind !== 'event' || !isBookingType(before.type)) throw new UserError("--set needs a booking's event.", 2);
-  const body = JSON.parse(new TextDecoder().decode(webhook.bytes));
+  const body = parsed as JsonObject;
   body.data = withFieldsSet(body.data, assignments, sender, rides.sources.get(source));
-  const bytes = Buffer.from(JSON.stringify(body));
+  const bytes = Buffer.from(stringifyExactly(body));
   const after = readBody(sender, { ...webhook, bytes }).reading;
   if (before.subject?.startsWith(TEST_PREFIX) && after.kind === 'event' && !after.subject?.startsWith(TEST_PREFIX)) {
     throw new UserError(`A sample's id must start with ${TEST_PREFIX}, or it would pass for a real booking.`, 2);

@@ -1,10 +1,14 @@
 import { localTime } from '../events/calendar.ts';
+import type { WeicheEvent } from '../events/event.ts';
 import { oneRow, print } from './terminal.ts';
 
 /** "2026-08-12 07:40:05", in Europe/Berlin. `--since` reads it back. */
 export function formatTime(instant: string | number): string {
   return localTime(new Date(instant).getTime()).toISO()?.slice(0, 19).replace('T', ' ') ?? '';
 }
+
+/** "booking bkg_5Rt8wY". The subject of a `webhook` source's event may be anything. */
+export const subjectText = ({ subject, generic }: WeicheEvent) => `${generic ? 'subject' : 'booking'} ${subject}`;
 
 type Cell = string | number | undefined;
 

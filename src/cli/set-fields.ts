@@ -3,8 +3,10 @@
 import { Option } from 'commander';
 import { z } from 'zod';
 import type { Sender } from '../intake/sources/sender.ts';
+import { type Request, withValueIn } from '../intake/sources/webhook/places.ts';
 import { UserError } from '../platform/errors.ts';
-import { isJsonObject, type JsonObject } from '../platform/json.ts';
+import { parseExactly } from '../platform/exact-json.ts';
+import { isJsonObject, type JsonObject, valueAt } from '../platform/json.ts';
 import { unknownName } from '../platform/suggestions.ts';
 import { ID_FIELDS, isNamedField, type SourceRides } from '../timetable/rides/source-rides.ts';
 
@@ -16,7 +18,7 @@ export function setOption(): Option {
   return new Option(
     '--set <field=value>',
     "change a field of the booking's data; ride.line=R7 or ride.boardingStop=Rathaus picks such a trip or stop " +
-      'from the timetable. May be repeated',
+      'from the timetable. For a webhook source, any field of the body, or header.NAME. May be repeated',
   ).argParser((given, earlier: string[] = []) => [...earlier, given]);
 }
 
@@ -74,4 +76,26 @@ export function withFieldsSet(data: unknown, assignments: string[], sender: Send
     if (!field) throw unknownName(`${sender.title} field`, name, [...fields.keys()]);
     return withValue(result, path.split('.'), typedValue(name, field, value));
   }, data);
+}
+
+/** No schema says what type a field has, so a value that is JSON counts as that, and any other as text. */
+function jsonOrText(text: string): unknown {
+  try {
+    // Large numbers are recognised only inside an object or a list.
+    return valueAt(parseExactly(`{"value":${text}}`), 'value');
+  } catch {
+    return text;
+  }
+}
+
+/** For a `webhook` source. A field of the body may start with `data.`, as in a condition, or with `body.`. */
+export function withPlacesSet(request: Request, assignments: string[]): Request {
+  return assignments.reduce((result, assignment) => {
+    const [, start, path, text] = /^(data\.|body\.|header\.)?([^=]+)=(.*)$/s.exec(assignment) ?? [];
+    if (path === undefined || text === undefined)
+      throw new UserError('--set takes field=value, such as data.total=3.', 2);
+    return start === 'header.'
+      ? withValueIn(result, start + path, text)
+      : withValueIn(result, `body.${path}`, jsonOrText(text));
+  }, request);
 }

@@ -24,7 +24,7 @@ const eventFields = z.object({
   occurredAt: z.iso.datetime({ offset: true }).describe("The sender's time of the event."),
   receivedAt: z.iso.datetime(),
   origin: z.enum(['webhook', 'reconciliation', 'gateway']),
-  subject: z.string().optional().describe("The booking's id."),
+  subject: z.string().optional().describe("The booking's id. With `generic`: the id of what the event is about."),
   state: bookingStateSchema.optional().describe("The booking's state in this event."),
   sequence: z.int().optional().describe('Higher for each newer state. Per `source` and `subject`, keep the highest.'),
   data: z.unknown().optional().describe('As the sender sent it.'),
@@ -38,6 +38,7 @@ const eventFields = z.object({
     .record(z.string(), z.unknown())
     .optional()
     .describe('For `booking.changed`: the old value of each field in `changed`; null if it had none.'),
+  generic: flag("It is from a `webhook` source: no booking's, whatever its type, and `data` is the whole body."),
   withdrawn: flag("On a `booking.canceled`: the ride still exists, but is no longer this sink's."),
   recovered: flag('The store was restored or lost, so this booking may have been reported before.'),
   overtaken: flag('A newer event of this booking arrived first.'),
@@ -58,3 +59,7 @@ export const EVENT_FIELDS: ReadonlySet<string> = new Set(Object.keys(eventFields
 export type WeicheEvent = z.infer<typeof eventFields>;
 export type BookingState = z.infer<typeof bookingStateSchema>;
 export type Ride = z.infer<typeof rideSchema>;
+
+export function isOfBooking({ subject, generic }: Pick<WeicheEvent, 'subject' | 'generic'>): boolean {
+  return subject !== undefined && !generic;
+}

@@ -12,13 +12,16 @@ export interface Arrival {
   /** Arrivals with the same source and identity are one event. */
   identity: readonly (string | number)[];
   type: string;
-  occurredAt: string;
+  /** Left out: the time of arrival. */
+  occurredAt?: string;
   origin: WeicheEvent['origin'];
   subject?: string;
   state?: BookingState;
   payload: Payload;
   /** `payload.data` as the sender wrote it. That text is what is stored and sent. */
   dataText?: JsonText;
+  /** Present for an event of a `webhook` source. */
+  generic?: { isSample: boolean };
   changed?: string[];
   /** For a webhook: the latest instant at which it can have been signed, in milliseconds. */
   signedAt?: number;
@@ -29,7 +32,8 @@ export interface Arrival {
 /** Synchronous and local: routing never waits for the network. */
 export type RideLookUp = (source: string, data: unknown) => Ride | undefined;
 
-function isSample({ subject, payload, identity }: Arrival): boolean {
+function isSample({ subject, payload, identity, generic }: Arrival): boolean {
+  if (generic) return generic.isSample;
   const id = subject ?? valueAt(payload.data, 'id') ?? identity[0];
   return typeof id === 'string' && id.startsWith(TEST_PREFIX);
 }
@@ -37,12 +41,13 @@ function isSample({ subject, payload, identity }: Arrival): boolean {
 /** The whole event, personal data included, lacking only its sequence. */
 export function buildEvent(arrival: Arrival, lookUpRide: RideLookUp): WeicheEvent {
   const { source, subject, payload } = arrival;
+  const receivedAt = isoTime(Date.now());
   const event: WeicheEvent = {
     id: eventId(source, arrival.identity),
     source,
     type: arrival.type,
-    occurredAt: arrival.occurredAt,
-    receivedAt: isoTime(Date.now()),
+    occurredAt: arrival.occurredAt ?? receivedAt,
+    receivedAt,
     origin: arrival.origin,
     subject,
     state: arrival.state,
@@ -56,5 +61,6 @@ export function buildEvent(arrival: Arrival, lookUpRide: RideLookUp): WeicheEven
     recovered: undefined,
     test: isSample(arrival) || undefined,
   };
+  if (arrival.generic) event.generic = true;
   return Object.assign(event, payload);
 }

@@ -3,6 +3,7 @@ import type { JsonText } from '../platform/exact-json.ts';
 // Turns a plan into the write that stores it.
 
 import { ATTENTION, type Attention, copyOf } from '../events/booking.ts';
+import { isOfBooking } from '../events/event.ts';
 import { payloadIn, withPayload } from '../events/payload.ts';
 import { comingUntil } from '../events/ride.ts';
 import { DAY_MS } from '../platform/time-units.ts';
@@ -32,12 +33,12 @@ export interface WriteContext {
 const textOf = (data: unknown, { arrived }: WriteContext) => (data === arrived?.data ? arrived?.text : undefined);
 
 function countersOf(stored: StoredEvent, { rules }: WriteContext): string[] {
-  const { source, subject, origin, test } = stored.event;
+  const { source, origin, test } = stored.event;
   const counters = [counter('stored', source)];
   if (origin === 'webhook') counters.push(counter('webhook', source));
   // With operators, a booking that nobody takes has an alarm of its own.
   const isOperators = (name: string) => rules.operators.some((operator) => operator.name === name);
-  if (isUnrouted(stored) && subject !== undefined && !test) {
+  if (isUnrouted(stored) && isOfBooking(stored.event) && !test) {
     if (!rules.of(source).operators.some(({ name }) => isOperators(name))) counters.push(counter('unrouted', source));
   }
   for (const route in stored.failed) counters.push(counter('conditionFailed', route));
@@ -50,7 +51,9 @@ function separatePersonalData({ event, deliveries, lacksPersonalData }: PlannedE
   const { sender, rules } = context;
   if (event.origin === 'gateway' || !sender?.withoutPersonalData) return { event };
   const payload = payloadIn(event);
+  // A generic event is nothing without its body, and a route that is added later may want it.
   const isWanted =
+    event.generic ||
     rules.asksForPersonalData(event) ||
     deliveries.some(({ sink, impersonal }) => !impersonal && rules.sinks[sink]?.personalData === 'include');
   const personal =

@@ -34,6 +34,7 @@ export function quarantine({ source, sender, bytes, json, cause, keepsPersonalDa
       occurredAt: now,
       receivedAt: now,
       origin: 'webhook',
+      generic: sender.bookings ? undefined : true,
       ...(impersonal ?? whole),
     },
     quarantined: cause,

@@ -145,9 +145,9 @@ export class Receiver {
       return result === 'duplicate' ? { status: 200, result } : { status: 202, result: 'stored' };
     }
     const { cause } = reading;
-    const keepsPersonalData = sender.eventTypes.some((type) =>
-      rules.asksForPersonalData({ source, type, origin: 'webhook' }),
-    );
+    const keepsPersonalData =
+      !sender.bookings ||
+      sender.eventTypes.some((type) => rules.asksForPersonalData({ source, type, origin: 'webhook' }));
     const write = quarantine({ source, sender, bytes: posted.bytes, json: body, cause, keepsPersonalData });
     await committer.submit({ decide: () => write }, patienceMs());
     this.#quarantined.note(source, { source, event: write.event?.id, cause });
@@ -155,7 +155,7 @@ export class Receiver {
   }
 
   async #urgencyOf(source: string, reading: ParsedBody): Promise<Urgency> {
-    if (reading.kind !== 'event' || reading.subject === undefined) return 'new';
+    if (reading.kind !== 'event' || reading.subject === undefined || reading.generic) return 'new';
     const [booking] = await readBookings(this.deps.store, [orderingKeyOf(source, reading.subject)]);
     if (!booking?.version) return 'new';
     return reading.state === undefined || reading.state === 'open' ? 'change' : 'end';

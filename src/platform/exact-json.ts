@@ -86,6 +86,6 @@ function isKey(written: string, name: string): boolean {
 }
 
 /** In JSON a line break can only stand between two tokens. */
-function withoutLineBreaks(json: string): JsonText {
+export function withoutLineBreaks(json: string): JsonText {
   return new JsonText(json.trim().replace(/[\r\n]+/g, ''));
 }

@@ -1,9 +1,9 @@
 import { type Report, under } from '../platform/config-issue.ts';
 import { nearest } from '../platform/suggestions.ts';
 import { compileCondition } from './conditions/compile.ts';
-import type { EventKind } from './conditions/event-kinds.ts';
+import { type EventKind, genericKind } from './conditions/event-kinds.ts';
 import { isDuring } from './during.ts';
-import { eventFilter, typeMatcher } from './event-patterns.ts';
+import { eventFilter, genericFilter, typeMatcher } from './event-patterns.ts';
 import type { Match, Route } from './route.ts';
 import type { OperatorSettings, RouteSettings } from './settings.ts';
 
@@ -13,36 +13,61 @@ export interface Vocabulary {
   kinds: readonly EventKind[];
   /** Every type that Weiche knows, of any sender. */
   types: readonly string[];
+  /** The sources of type `webhook`. They have no bookings, and any type of event. */
+  genericSources: readonly string[];
 }
+
+type Kind = Parameters<Route['takes']>[0];
 
 const MATCH: Match = { matches: true };
 const OUTSIDE: Match = { matches: false, reason: 'during: it arrived outside the windows' };
 const MAX_EDITS_OF_A_TYPO = 2;
 
 /** Unknown types pass through the gateway, so only one that is close to a known type can be called wrong. */
-function checkPattern(pattern: string, types: readonly string[], offered: readonly EventKind[], report: Report): void {
+function checkPattern(
+  pattern: string,
+  types: readonly string[],
+  offered: readonly EventKind[],
+  generic: { isTaken: boolean; isNamed: boolean; unnamed?: string },
+  report: Report,
+): void {
   const matcher = typeMatcher([pattern]);
   if (offered.some(({ type }) => matcher.test(type))) return;
   const families = types.flatMap((type) => [type.replace(/\..*/, '.*'), type.replace(/.*\./, '*.')]);
   const respelt = pattern.replace(/cancell/i, 'cancel');
   const meant = nearest(respelt, [...types, ...families], MAX_EDITS_OF_A_TYPO);
   const warn = (message: string) => report({ path: [], warning: true, message });
-  if (types.some((type) => matcher.test(type))) warn(`none of this route's sources gives rise to ${pattern}`);
-  else if (/[\s,;]/.test(pattern)) report({ path: [], message: 'write several event types as a list: [one, another]' });
-  else if (meant) report({ path: [], message: `unknown event type "${pattern}"; did you mean "${meant}"?` });
+  const isKnown = types.some((type) => matcher.test(type));
+  if (/[\s,;]/.test(pattern)) report({ path: [], message: 'write several event types as a list: [one, another]' });
+  else if (generic.isTaken && pattern.includes('/'))
+    report({ path: [], message: `a "/" in a type becomes a dot, so write "${pattern.replaceAll('/', '.')}"` });
+  else if (generic.isTaken && (generic.isNamed || isKnown || !meant)) return;
+  else if (isKnown) {
+    const hint = generic.unnamed ? `; to take it from "${generic.unnamed}", name that source in "from"` : '';
+    warn(`none of this route's sources gives rise to ${pattern}${hint}`);
+  } else if (meant) report({ path: [], message: `unknown event type "${pattern}"; did you mean "${meant}"?` });
   else warn(`Weiche knows no event type "${pattern}"; the route takes it if a sender sends it`);
 }
 
 /** The route is fit for use only if no error was reported. Paths in reports are relative to the route. */
-export function compileRoute(settings: RouteSettings, { kinds, types }: Vocabulary, report: Report): Route {
+export function compileRoute(settings: RouteSettings, vocabulary: Vocabulary, report: Report): Route {
+  const { kinds, types, genericSources } = vocabulary;
   const { name, from, events, when, during, follow, otherwise } = settings;
   const isFrom = ({ source }: { source: string }) => !from || from.includes(source);
-  const isWanted = eventFilter(events);
-  const takes: Route['takes'] = (event) => isFrom(event) && isWanted(event);
-  for (const [index, pattern] of (events ?? []).entries())
-    checkPattern(pattern, types, kinds.filter(isFrom), under(report, 'events', index));
+  const [isWanted, isWantedGeneric] = [eventFilter(events), genericFilter(events, from !== undefined)];
+  const isGeneric = ({ source, origin }: Kind) => origin === 'webhook' && genericSources.includes(source);
+  const takes: Route['takes'] = (event) => isFrom(event) && (isGeneric(event) ? isWantedGeneric : isWanted)(event);
+  // Any type can come from such a source, so each pattern is tried as if it were one.
+  const genericKindsOf = (pattern: string) =>
+    genericSources.map((source) => genericKind(source, pattern)).filter(takes);
+  const genericKinds = (events ?? ['*']).flatMap(genericKindsOf);
+  for (const [index, pattern] of (events ?? []).entries()) {
+    const isTaken = genericKindsOf(pattern).length > 0;
+    const generic = { isTaken, isNamed: from !== undefined, unnamed: from ? undefined : genericSources[0] };
+    checkPattern(pattern, types, kinds.filter(isFrom), generic, under(report, 'events', index));
+  }
 
-  const scope = { taken: kinds.filter(takes), all: kinds };
+  const scope = { taken: [...kinds.filter(takes), ...genericKinds], all: kinds };
   const compiled = when ? compileCondition(when, scope, under(report, 'when')) : undefined;
   const testWhen: Route['testWhen'] = compiled?.test ?? (() => MATCH);
   const uses = compiled?.uses ?? [];
@@ -57,6 +82,7 @@ export function compileRoute(settings: RouteSettings, { kinds, types }: Vocabula
     to: [...new Set(settings.to)],
     follow,
     otherwise,
+    genericSources: [...new Set(genericKinds.map(({ source }) => source))],
     condition: when ? { text: when, uses, readsPersonalData } : undefined,
     isUnconditional: !(when || during),
     isCertain: !(when || during || otherwise),

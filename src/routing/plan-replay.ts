@@ -1,7 +1,7 @@
 // A replay sends stored events again. It gives a booking to sinks that lack it, but never takes it from one.
 
 import { type Booking, type EventVersion, type LastSent, newestOf, orderOf } from '../events/booking.ts';
-import type { WeicheEvent } from '../events/event.ts';
+import { isOfBooking, type WeicheEvent } from '../events/event.ts';
 import type { PlannedDelivery } from '../events/planned-delivery.ts';
 import { addHolder, type Draft, draftOf, holdingOperators, operatorHolders } from './holders.ts';
 import { planLate } from './plan-late.ts';
@@ -56,7 +56,7 @@ function operatorsFor(facts: WeicheEvent, booking: Draft, rules: Rules): Route[]
 }
 
 function routeAgain(event: WeicheEvent, order: number, booking: Draft, rules: Rules, operators: readonly Route[]) {
-  if (event.subject === undefined) return selectRoutes(event, rules.independentRoutesFor(event), () => false);
+  if (!isOfBooking(event)) return selectRoutes(event, rules.independentRoutesFor(event), () => false);
   const choice = choose(rules.of(event.source).splits, event);
   return selectSinks(event, order, booking, rules, { operators, choice, includesNewSinks: true });
 }
@@ -91,17 +91,19 @@ function resend(
   const { booking } = plan;
   const version = versionOf(event, booking);
   const newest = newestOf(booking) ?? version;
+  // No later event stands in for one that says nothing of a booking's state.
+  if (!event.state) return [{ sink, eventId: event.id, overtaken: newest.order > version.order || undefined }];
   const lastSent = booking.sinks.get(sink);
-  const hasNewer = event.state !== undefined && lastSent !== undefined && lastSent.sequence > version.sequence;
+  const hasNewer = lastSent !== undefined && lastSent.sequence > version.sequence;
   let deliveries: PlannedDelivery[] = [{ sink, eventId: event.id }];
   if (event.withdrawn || newest.id === event.id) {
     // Only a withdrawal can be newer than the booking's newest event, and only a creation can follow a withdrawal.
     if (hasNewer || (event.withdrawn && booking.holders.has(sink))) deliveries = [];
     else booking.sinks.set(sink, version);
-  } else if (event.state || newest.order > version.order) {
+  } else {
     const late = planLate(version, booking, { name: sink, policy: rules.sinks[sink], due });
     deliveries = late.deliveries;
-    if (event.state && late.lastSent) booking.sinks.set(sink, late.lastSent);
+    if (late.lastSent) booking.sinks.set(sink, late.lastSent);
   }
   if (!deliveries.some(({ eventId }) => eventId === event.id)) plan.skipped.push(sink);
   return deliveries;
@@ -182,7 +184,7 @@ export function planReplay(event: WeicheEvent, before: Booking, scope: ReplaySco
   const { booking } = plan;
   const version = versionOf(event, booking);
   const facts = events.get(newestOf(booking)?.id ?? '') ?? event;
-  const operators = event.subject === undefined ? [] : operatorsFor(facts, booking, rules);
+  const operators = isOfBooking(event) ? operatorsFor(facts, booking, rules) : [];
   const selection = routeAgain(event, version.order, booking, rules, operators);
   const routes = selection.routes.filter(({ to }) => to.some(scope.wants));
   if (event.state) startFollowing(booking, routes, version.order, event, rules);

@@ -1,5 +1,5 @@
 import { type Booking, type EventVersion, newestOf, orderOf } from '../events/booking.ts';
-import type { BookingState, WeicheEvent } from '../events/event.ts';
+import { type BookingState, isOfBooking, type WeicheEvent } from '../events/event.ts';
 import { place, withCreationBefore } from '../events/ordering.ts';
 import type { PlannedDelivery, SkipReason } from '../events/planned-delivery.ts';
 import { describeChange, hasTime, hasTrip, keepKnownRide } from '../events/ride.ts';
@@ -76,7 +76,10 @@ function deliveriesOf(event: WeicheEvent, { sinks }: Selection): PlannedDelivery
   return [...sinks].map(([sink, how]) => ({ sink, eventId: event.id, ...how }));
 }
 
-/** For a type that does not tell the booking's state. It can be overtaken, but overtakes nothing and moves nothing. */
+/**
+ * For a type that does not tell the booking's state. It overtakes nothing and moves nothing. No later event stands in
+ * for it, so one that comes late is marked, and never skipped.
+ */
 function planStateless(event: WeicheEvent, booking: Booking, context: EventContext): Plan {
   const { rules } = context;
   const order = orderOf(event, context.signedAt);
@@ -86,10 +89,10 @@ function planStateless(event: WeicheEvent, booking: Booking, context: EventConte
   if (booking.versions.length === 0) handover.moveTo(choice);
   event.operator = draft.operator;
   const selection = selectFor(handover, event, order, choice);
-  const isAfter = (version: EventVersion | undefined) => version !== undefined && version.order > order;
-  const deliveries = deliveriesOf(event, selection)
-    .filter(({ sink }) => !isAfter(booking.sinks.get(sink)) || rules.sinks[sink]?.overtaken === 'deliver')
-    .map((delivery): PlannedDelivery => (isAfter(newestOf(booking)) ? { ...delivery, overtaken: true } : delivery));
+  const isLate = (newestOf(booking)?.order ?? order) > order;
+  const deliveries = deliveriesOf(event, selection).map(
+    (delivery): PlannedDelivery => (isLate ? { ...delivery, overtaken: true } : delivery),
+  );
   return { events: [plannedOf(event, selection, deliveries)], booking };
 }
 
@@ -262,7 +265,7 @@ export function finishEvents(events: PlannedEvent[], withholding?: Withholding):
 export function plan(arrived: WeicheEvent, booking: Booking, context: EventContext): Plan {
   const event = { ...arrived };
   let result: Plan;
-  if (event.subject === undefined) {
+  if (!isOfBooking(event)) {
     const selection = selectRoutes(event, context.rules.independentRoutesFor(event), () => false);
     result = { events: [{ event, record: selection.record, deliveries: deliveriesOf(event, selection) }], booking };
   } else

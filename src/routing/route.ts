@@ -11,6 +11,8 @@ export interface Route {
   to: readonly string[];
   follow: boolean;
   otherwise: boolean;
+  /** The sources of type `webhook` from which it can take an event. */
+  genericSources?: readonly string[];
   /** An operator's daily lists. */
   rideLists?: OperatorSettings['rideList'];
   /** How long an operator may take to confirm, in milliseconds. */

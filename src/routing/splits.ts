@@ -29,7 +29,9 @@ export interface Choice {
   isUndecided?: boolean;
 }
 
-const takes = (route: Route, source: string, type: string) => route.takes({ source, type, origin: 'webhook' });
+/** A `webhook` source has no bookings, whatever its types are called. */
+const takes = (route: Route, source: string, type: string) =>
+  route.takes({ source, type, origin: 'webhook' }) && !route.genericSources?.includes(source);
 
 export function takesOpenBookings(route: Route, source: string): boolean {
   return OPEN_TYPES.some((type) => takes(route, source, type));

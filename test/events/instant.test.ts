@@ -76,6 +76,6 @@ test.each([
 test("BookBase's times are read the same way, and its data stays as it was sent", () => {
   const body = bookbaseBody('booking.created', { startAt: '20270131T2330-0100' }, '2027-01-02T10:00:00+0100');
   expect(bookbase.read(body)).toMatchObject({ occurredAt: '2027-01-02T10:00:00+01:00', payload: { data: body.data } });
-  expect(bookbase.serviceDate(body.data)).toBe('2027-02-01');
+  expect(bookbase.bookings?.serviceDate(body.data)).toBe('2027-02-01');
   expect(startOf({ data: body.data } as any)).toBe(Date.parse('2027-02-01T00:30:00Z'));
 });

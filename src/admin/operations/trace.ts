@@ -137,8 +137,10 @@ export const trace = operation({
       sinks: explainOutcomes(record, { rules, statuses, next: madeAlongWith(record.stored, records) }),
       steps: stepsOf(record, caller),
     }));
+    const isBooking = ({ source }: { source: string }) =>
+      !events.some((each) => each.generic && each.source === source);
     return {
-      bookings: found.map((each) => statusOf(each, rules)),
+      bookings: found.filter(isBooking).map((each) => statusOf(each, rules)),
       events: events.sort((one, other) => one.receivedAt.localeCompare(other.receivedAt)),
       omitted: Math.max(0, all.length - ids.size),
     };

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { pino } from 'pino';
 import { configuredCircumstances } from '../../bookings/circumstances.ts';
-import type { WeicheEvent } from '../../events/event.ts';
+import { isOfBooking, type WeicheEvent } from '../../events/event.ts';
 import { bookingSummary } from '../../events/wording/booking.ts';
 import { handoverText } from '../../events/wording/handover.ts';
 import { joined } from '../../events/wording/values.ts';
@@ -14,7 +14,7 @@ import { nearest, unknownName } from '../../platform/suggestions.ts';
 import { type LocalRides, offlineRides } from '../../timetable/rides/local-rides.ts';
 import { changeWebhook, chooseWebhook, dryRun, type RoutedEvent } from '../dry-run.ts';
 import { type ExplainedBooking, explainBooking } from '../explain-booking.ts';
-import { formatTime } from '../format.ts';
+import { formatTime, subjectText } from '../format.ts';
 import { describeStatus } from '../moves.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { withServices } from '../run-operation.ts';
@@ -78,7 +78,8 @@ async function show(config: Config, outcome: RoutedEvent & { booking?: Explained
   if (options.json) return printJson({ booking, event, routes, sinks });
 
   if (booking) printBooking(booking, options.set !== undefined);
-  else print(`${event.type} from ${event.source}${event.subject ? `, booking ${event.subject}` : ''} (${event.id})`);
+  else
+    print(oneRow(`${event.type} from ${event.source}${event.subject ? `, ${subjectText(event)}` : ''} (${event.id})`));
   if (event.ride)
     print(oneRow(`Ride: ${joined(', ', bookingSummary(event, 'en'), event.ride.line && `line ${event.ride.line}`)}`));
   if (event.operator) print(`Operator: ${event.operator}`);
@@ -94,7 +95,7 @@ async function show(config: Config, outcome: RoutedEvent & { booking?: Explained
   }
   if (sinks.length === 0) print('\nNo sink would get it. It would be stored, and listed by `weiche events`.');
   for (const { sink, type, destination, message } of sinks) print(`\n── ${sink} (${type}: ${destination})\n${message}`);
-  if (event.subject && event.type !== 'booking.created') {
+  if (isOfBooking(event) && event.type !== 'booking.created') {
     print('\nA sink that holds this booking would also get this event, whatever the conditions say.');
   }
 }

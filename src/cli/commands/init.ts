@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type Command, Option } from 'commander';
 import { readDotenv, withRealEnvironment } from '../../gateway/config/environment.ts';
+import { STARTERS } from '../../intake/sources/registry.ts';
 import { UserError } from '../../platform/errors.ts';
-import { type Answers, checkAnswers } from '../init/answers.ts';
+import { type Answers, checkAnswers, DEFAULT_SENDER } from '../init/answers.ts';
 import { ask } from '../init/ask.ts';
 import { configText } from '../init/config-text.ts';
 import { nextSteps } from '../init/next-steps.ts';
@@ -20,9 +21,9 @@ interface InitOptions extends ConfigOption, Answers {
 
 export function define(command: Command): void {
   command
-    .addOption(new Option('--sender <type>', 'who sends (default: rufbusle)').choices(['rufbusle', 'bookbase']))
+    .addOption(new Option('--sender <type>', `who sends (default: ${DEFAULT_SENDER})`).choices(Object.keys(STARTERS)))
     .option('--name <name>', "the source's name, as in /hooks/<name> (default: the sender's)")
-    .option('--secret <secret>', 'the signing secret (default: RUFBUSLE_SECRET or BOOKBASE_SECRET, else a trial one)')
+    .option('--secret <secret>', 'the signing secret (default: the variable <SENDER>_SECRET, else a trial one)')
     .option('--public-url <url>', 'the https:// address under which the sender reaches Weiche')
     .option('--listen <address>', 'where webhooks arrive (default: 127.0.0.1:8080)')
     .option('--admin-listen <address>', 'where the dashboard is (default: 127.0.0.1:8081)')

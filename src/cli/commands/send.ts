@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type Dispatcher, request } from 'undici';
 import { ownListener } from '../../admin/doctor/own-listener.ts';
+import { isOfBooking } from '../../events/event.ts';
 import { loadConfig } from '../../gateway/config/load-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { destinationOf, type SinkSettings } from '../../gateway/config/sinks.ts';
@@ -9,9 +10,10 @@ import { UserError } from '../../platform/errors.ts';
 import { Outbound } from '../../platform/outbound/outbound.ts';
 import { offlineRides } from '../../timetable/rides/local-rides.ts';
 import { changeWebhook, chooseWebhook, dryRun, type Webhook } from '../dry-run.ts';
+import { subjectText } from '../format.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { type SetOption, setOption } from '../set-fields.ts';
-import { confirm, isInteractive, print, printJson } from '../terminal.ts';
+import { confirm, isInteractive, oneRow, print, printJson } from '../terminal.ts';
 
 interface SendOptions extends ConfigOption, JsonOption, SetOption {
   file?: string;
@@ -33,6 +35,7 @@ export function define(command: Command): void {
         'send musterstadt --set ride.line=R7 --set seats=5',
         'send praxis booking.rescheduled',
         'send musterstadt --file body.json',
+        'send shop orders.paid --set data.total_price=120',
       ),
     )
     .action(send);
@@ -93,12 +96,12 @@ async function send(source: string, type: string | undefined, options: SendOptio
   if (options.json) printJson({ status, result, error, event, sinks: sinks.map(({ sink }) => sink) });
   if (!result) throw new UserError(`The gateway answered ${status}${error ? `: ${error}` : ''}.`);
   if (options.json) return;
-  const about = event && `${event.type}${event.subject ? ` of booking ${event.subject}` : ''} (${event.id})`;
+  const about = event && oneRow(`${event.type}${event.subject ? ` of ${subjectText(event)}` : ''} (${event.id})`);
   print(`${status} ${result}${outcome.kind === 'unreadable' ? `: ${outcome.cause}` : about ? `: ${about}` : ''}`);
   if (result !== 'stored') return;
   if (event?.operator) print(`Operator: ${event.operator}`);
   print(sinks.length > 0 ? `Its routes lead to:\n${lines(sinks)}` : 'No route takes it.');
-  const mayBeKnown = event?.subject !== undefined && event.type !== 'booking.created' && (options.file || options.set);
+  const mayBeKnown = event && isOfBooking(event) && event.type !== 'booking.created' && (options.file || options.set);
   if (mayBeKnown)
     print(`If the booking is already stored, it goes to the sinks that hold it. See \`weiche trace ${event.id}\`.`);
 }

@@ -7,7 +7,7 @@ import { postgresSettings } from '../../delivery/sinks/postgres/kind.ts';
 import { sqsSettings } from '../../delivery/sinks/sqs/kind.ts';
 import { GATEWAY_SOURCE } from '../../events/event-types.ts';
 import { configSchema } from '../../gateway/config/schema.ts';
-import type { SourceSettings } from '../../intake/sources/registry.ts';
+import { hasRides, SENDERS, STARTERS, senderOf, sourceSettings } from '../../intake/sources/registry.ts';
 import { apiSettings } from '../../intake/sources/rufbusle/api-settings.ts';
 import { httpUrl, name, secret } from '../../platform/config-values.ts';
 import { UserError } from '../../platform/errors.ts';
@@ -51,12 +51,34 @@ export type TextAnswer = keyof typeof RULES;
 
 /** What the options or the questions yield. */
 export interface Answers extends Partial<Record<TextAnswer, string>> {
-  sender?: SourceSettings['type'];
+  /** One of `STARTERS`. */
+  sender?: string;
   feed?: boolean;
   /** One text for each operator, as `operatorAnswer` reads it. */
   operator?: string[];
   mailBookings?: 'all' | 'wheelchair' | 'none';
 }
+
+export const DEFAULT_SENDER = Object.keys(STARTERS)[0] as string;
+
+/** The source that the answers describe. `keys` are written into the file. */
+export function sourceOf({ sender: name = DEFAULT_SENDER, name: givenName }: Answers) {
+  const keys = STARTERS[name]?.keys ?? {};
+  const settings = sourceSettings.parse({ ...keys, secret: '' });
+  const variable = (suffix: string) => `${name.toUpperCase().replaceAll('-', '_')}_${suffix}`;
+  return {
+    name: givenName ?? name,
+    keys,
+    sender: senderOf(settings),
+    hasRides: hasRides(settings),
+    secretVariable: variable('SECRET'),
+    apiKeyVariable: variable('API_KEY'),
+  };
+}
+
+const RIDE_SENDERS = Object.entries(SENDERS)
+  .flatMap(([type, { title }]) => (hasRides({ type }) ? title : []))
+  .join(' and ');
 
 const SERVER_KINDS = ['postgres', 'amqp', 'mqtt'] as const;
 
@@ -90,7 +112,8 @@ export function validationError(key: TextAnswer, text: string): string | undefin
 
 const OWN_NAMES = ['archive', 'queue', 'endpoint', 'mail', 'timetable', 'bookings', 'refetch', 'alarms'];
 
-export function operatorErrors({ operator: texts = [], sender, feed, smtp }: Answers): string[] {
+export function operatorErrors(answers: Answers): string[] {
+  const { operator: texts = [], feed, smtp } = answers;
   const errors = texts.flatMap((text) => operatorAnswer.safeParse(text).error?.issues[0]?.message ?? []);
   const operators = operatorsOf(texts);
   const taken = new Set([...OWN_NAMES, ...SERVER_KINDS]);
@@ -103,7 +126,7 @@ export function operatorErrors({ operator: texts = [], sender, feed, smtp }: Ans
   if (operators.filter((operator) => !conditionOf(operator)).length > 1) {
     errors.push('only one can drive the rest; give the others a mode= or a line=');
   }
-  if (operators.length > 0 && sender === 'bookbase') errors.push('it is for RufBusle only');
+  if (operators.length > 0 && !sourceOf(answers).hasRides) errors.push(`it is for ${RIDE_SENDERS} only`);
   return errors;
 }
 
@@ -122,8 +145,8 @@ export function checkAnswers(given: Answers): Answers {
     const missing = given[key as keyof Answers] ? needed.filter((other) => given[other] === undefined) : [];
     if (missing.length > 0) errors.push(`${optionOf(key)} needs ${missing.map(optionOf).join(' and ')}`);
   }
-  if (given.sender === 'bookbase' && (given.apiUrl || given.mailBookings === 'wheelchair')) {
-    errors.push('--api-url, --feed and --mail-bookings wheelchair are for RufBusle only');
+  if (!sourceOf(given).hasRides && (given.apiUrl || given.mailBookings === 'wheelchair')) {
+    errors.push(`--api-url, --feed and --mail-bookings wheelchair are for ${RIDE_SENDERS} only`);
   }
   errors.push(...operatorErrors(given).map((error) => `--operator: ${error}`));
   if (errors.length > 0) throw new UserError(errors.join('\n'), 2);

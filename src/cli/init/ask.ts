@@ -1,6 +1,7 @@
 import { confirm, intro, isCancel, multiselect, outro, password, select, text } from '@clack/prompts';
+import { STARTERS } from '../../intake/sources/registry.ts';
 import { UserError } from '../../platform/errors.ts';
-import { type Answers, operatorErrors, smtpServer, type TextAnswer, validationError } from './answers.ts';
+import { type Answers, operatorErrors, smtpServer, sourceOf, type TextAnswer, validationError } from './answers.ts';
 import { OPERATOR_EXAMPLE } from './operators.ts';
 
 async function answerTo<Value>(question: Promise<Value>): Promise<Exclude<Value, symbol>> {
@@ -37,13 +38,15 @@ export async function ask(): Promise<Answers> {
   const sender = await answerTo(
     select({
       message: 'Who sends the webhooks?',
-      options: [
-        { value: 'rufbusle', label: 'RufBusle' },
-        { value: 'bookbase', label: 'BookBase' },
-      ] as const satisfies { value: Answers['sender']; label: string }[],
+      options: Object.entries(STARTERS).map(([value, { label }]) => ({ value, label })),
     }),
   );
   const answers: Answers = { sender };
+  const {
+    hasRides,
+    sender: { title, bookings },
+  } = sourceOf(answers);
+  const what = bookings ? 'bookings' : 'events';
 
   async function askFor(key: TextAnswer, message: string, { placeholder, optional, hidden }: PromptOptions = {}) {
     const validate = (value = '') => (optional && !value.trim() ? undefined : validationError(key, value));
@@ -56,8 +59,8 @@ export async function ask(): Promise<Answers> {
   await askFor('name', 'A short name for this source, such as your town', { placeholder: sender, optional });
   await askFor('publicUrl', "Weiche's public https:// address (Enter: not known yet)", { optional });
   await askFor('secret', 'The signing secret (Enter: not shown yet, use a trial one)', { optional, hidden: true });
-  const apiQuestion = "The address of RufBusle's API, to find missed bookings and stop names (Enter: none)";
-  if (sender === 'rufbusle' && (await askFor('apiUrl', apiQuestion, { optional }))) {
+  const apiQuestion = `The address of ${title}'s API, to find missed bookings and stop names (Enter: none)`;
+  if (hasRides && (await askFor('apiUrl', apiQuestion, { optional }))) {
     await askFor('apiKey', 'The API key', { hidden: true });
     answers.feed = await answerTo(confirm({ message: 'Keep the timetable too, for lines and departure times?' }));
   }
@@ -67,7 +70,7 @@ export async function ask(): Promise<Answers> {
       message: 'Events go into a file. Where else?',
       required: false,
       options: [
-        { value: 'mail', label: 'Mail', hint: 'bookings and alarms' },
+        { value: 'mail', label: 'Mail', hint: `${what} and alarms` },
         { value: 'sqs', label: 'An Amazon SQS queue' },
         { value: 'postgres', label: 'A PostgreSQL database' },
         { value: 'amqp', label: 'An AMQP exchange', hint: 'RabbitMQ' },
@@ -85,10 +88,10 @@ export async function ask(): Promise<Answers> {
     await askFor('mailTo', 'Their recipients, separated by commas', { placeholder: 'leitstelle@example.org' });
     answers.mailBookings = await answerTo(
       select<NonNullable<Answers['mailBookings']>>({
-        message: 'Which bookings should be mailed, besides the alarms?',
+        message: `Which ${what} should be mailed, besides the alarms?`,
         options: [
           { value: 'all', label: 'All' },
-          ...(sender === 'rufbusle' ? [{ value: 'wheelchair' as const, label: 'Those with a wheelchair' }] : []),
+          ...(hasRides ? [{ value: 'wheelchair' as const, label: 'Those with a wheelchair' }] : []),
           { value: 'none', label: 'None' },
         ],
       }),
@@ -105,7 +108,7 @@ export async function ask(): Promise<Answers> {
   if (sinks.includes('mqtt')) await askFor('mqtt', 'The MQTT broker, as mqtts://user:password@host', { hidden });
   if (sinks.includes('http')) await askFor('http', "The endpoint's URL");
   if (
-    sender === 'rufbusle' &&
+    hasRides &&
     (await answerTo(confirm({ message: 'Do several operators share the rides?', initialValue: false })))
   ) {
     await askForOperators(answers);

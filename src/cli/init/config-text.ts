@@ -1,8 +1,7 @@
 import { stringify } from 'yaml';
 import { packageFile } from '../../platform/package.ts';
-import { type Answers, serversOf, smtpServer } from './answers.ts';
+import { type Answers, serversOf, smtpServer, sourceOf } from './answers.ts';
 import { conditionOf, endpointVariables, type OperatorAnswer, operatorsOf } from './operators.ts';
-import { secretVariable } from './variables.ts';
 
 const SCHEMA = packageFile('config/weiche.schema.json');
 
@@ -15,8 +14,6 @@ const quoted = (text: string) =>
     { lineWidth: 0, blockQuote: false },
   ).trimEnd();
 const variable = (name: string) => `\${${name}}`;
-
-export const sourceName = ({ name, sender = 'rufbusle' }: Answers) => name ?? sender;
 
 function general({ listen = '127.0.0.1:8080', adminListen = '127.0.0.1:8081', publicUrl, redis }: Answers): Lines {
   return [
@@ -32,25 +29,23 @@ function general({ listen = '127.0.0.1:8080', adminListen = '127.0.0.1:8081', pu
 }
 
 function sources(answers: Answers): Lines {
-  const { sender = 'rufbusle', apiUrl } = answers;
-  const api = [
-    'api:',
-    `  url: ${quoted(apiUrl ?? 'https://rufbusle.example')}`,
-    `  key: ${variable('RUFBUSLE_API_KEY')}`,
-  ];
+  const { apiUrl } = answers;
+  const { name, keys, hasRides, secretVariable, apiKeyVariable } = sourceOf(answers);
+  const api = ['api:', `  url: ${quoted(apiUrl ?? 'https://api.example')}`, `  key: ${variable(apiKeyVariable)}`];
   return [
     'sources:',
-    `  ${quoted(sourceName(answers))}:`,
-    `    type: ${sender}`,
-    `    secret: ${variable(secretVariable(answers))}`,
-    sender === 'rufbusle' && [
+    `  ${quoted(name)}:`,
+    stringify(keys).trimEnd().replace(/^/gm, '    '),
+    `    secret: ${variable(secretVariable)}`,
+    hasRides && [
       '    # With the API, Weiche names the stops and finds bookings whose webhook never came.',
       api.map((line) => `    ${apiUrl ? '' : '# '}${line}`),
     ],
   ];
 }
 
-function mailSink(name: string, mailTo: string, { smtp, smtpUser, mailFrom = '', sender }: Answers): Lines {
+function mailSink(name: string, mailTo: string, answers: Answers): Lines {
+  const { smtp, smtpUser, mailFrom = '' } = answers;
   const server = smtpServer.parse(smtp);
   const user = smtpUser ?? server.user;
   return [
@@ -65,7 +60,8 @@ function mailSink(name: string, mailTo: string, { smtp, smtpUser, mailFrom = '',
     `    from: ${quoted(mailFrom)}`,
     `    to: ${quoted(mailTo)}`,
     '    language: de # or en',
-    sender === 'bookbase' && "    # personalData: include # to show the customer's name and contact",
+    sourceOf(answers).sender.bookings?.personalField &&
+      "    # personalData: include # to show the customer's name and contact",
   ];
 }
 
@@ -86,7 +82,7 @@ function httpSink(name: string, variables: { url: string; secret: string }): Lin
   ];
 }
 
-function serverSinks(answers: Answers): Lines {
+function serverSinks(answers: Answers): Lines[] {
   return serversOf(answers).map((server) => [
     `  ${server.kind}:`,
     `    type: ${server.kind}`,
@@ -102,19 +98,25 @@ function operatorSink(operator: OperatorAnswer, answers: Answers): Lines {
 }
 
 function sinks(answers: Answers): Lines {
-  const { sqs, http, smtp, feed } = answers;
+  const { sqs, http, smtp, feed, mailBookings } = answers;
+  const { name, sender } = sourceOf(answers);
+  const gettingBodies = (sink: Lines): Lines => [
+    sink,
+    !sender.bookings && "    personalData: include # the sender's bodies count as personal data",
+  ];
+  const mail = smtp && mailSink('mail', answers.mailTo ?? '', answers);
   return [
     'sinks:',
-    ['  archive:', '    type: file', '    path: ./data/events.jsonl'],
-    sqs && sqsSink('queue', sqs),
-    serverSinks(answers),
-    http && httpSink('endpoint', { url: 'ENDPOINT_URL', secret: 'ENDPOINT_SECRET' }),
-    smtp && mailSink('mail', answers.mailTo ?? '', answers),
+    gettingBodies(['  archive:', '    type: file', '    path: ./data/events.jsonl']),
+    sqs && gettingBodies(sqsSink('queue', sqs)),
+    serverSinks(answers).map(gettingBodies),
+    http && gettingBodies(httpSink('endpoint', { url: 'ENDPOINT_URL', secret: 'ENDPOINT_SECRET' })),
+    mail && (mailBookings === 'none' ? mail : gettingBodies(mail)),
     operatorsOf(answers.operator).map((operator) => operatorSink(operator, answers)),
     feed && [
       '  timetable:',
       '    type: gtfs',
-      `    source: ${quoted(sourceName(answers))}`,
+      `    source: ${quoted(name)}`,
       '    # public: true # to serve it at /feeds/timetable.gtfs.zip',
     ],
   ];
@@ -131,28 +133,28 @@ function operators({ operator }: Answers): Lines {
 }
 
 function routes(answers: Answers): Lines {
-  const { sender, apiUrl, operator, sqs, http, smtp, feed, mailBookings = 'all' } = answers;
+  const { sender, hasRides } = sourceOf(answers);
+  const { apiUrl, operator, sqs, http, smtp, feed, mailBookings = 'all' } = answers;
   const bookingSinks = [sqs && 'queue', ...serversOf(answers).map(({ kind }) => kind), http && 'endpoint'];
   const list = (...items: (string | false | undefined)[]) => `[${items.filter(Boolean).join(', ')}]`;
   const route = (name: string, ...keys: (string | false)[]) => [
     `  - name: ${name}`,
     keys.map((key) => key && `    ${key}`),
   ];
-  const changes =
-    sender === 'bookbase'
-      ? 'booking.confirmed, booking.rescheduled'
-      : apiUrl || operator?.length
-        ? 'booking.changed'
-        : undefined;
+  const changes = hasRides
+    ? Boolean(apiUrl || operator?.length) && 'booking.changed'
+    : 'booking.confirmed, booking.rescheduled';
+  const hasBookings = sender.bookings !== undefined;
+  const what = hasBookings ? 'bookings' : 'events';
   return [
     'routes: # every matching route applies',
     route('everything-to-archive', 'to: archive'),
-    bookingSinks.some(Boolean) && route('bookings', 'events: booking.*', `to: ${list(...bookingSinks)}`),
+    bookingSinks.some(Boolean) && route(what, hasBookings && 'events: booking.*', `to: ${list(...bookingSinks)}`),
     smtp &&
       mailBookings !== 'none' &&
       route(
-        'bookings-by-mail',
-        `events: ${list('booking.created', changes, 'booking.canceled')}`,
+        `${what}-by-mail`,
+        hasBookings && `events: ${list('booking.created', changes, 'booking.canceled')}`,
         mailBookings === 'wheelchair' && 'when: data.wheelchairUsers > 0',
         'to: mail',
       ),

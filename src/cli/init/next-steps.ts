@@ -1,17 +1,16 @@
-import { SENDERS } from '../../intake/sources/registry.ts';
 import { TRIAL_SECRET_PREFIX } from '../../platform/config-values.ts';
-import type { Answers } from './answers.ts';
-import { sourceName } from './config-text.ts';
-import { secretVariable } from './variables.ts';
+import { type Answers, sourceOf } from './answers.ts';
 import { dotenvBeside } from './write-files.ts';
 
 const shellWord = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 function commands(answers: Answers, givenFile: string | undefined): string[] {
   const suffix = givenFile ? ` --config ${shellWord(givenFile)}` : '';
+  const { name, sender } = sourceOf(answers);
+  const sample = sender.bookings ? 'booking' : 'event';
   const rows = [
     ['serve', 'runs the gateway'],
-    [`send ${sourceName(answers)}`, 'in a second terminal: a test booking, which ends in data/events.jsonl'],
+    [`send ${name}`, `in a second terminal: a test ${sample}, which ends in data/events.jsonl`],
     ['doctor', 'tries every connection, and delivers nothing'],
   ] as const;
   const width = Math.max(...rows.map(([command]) => command.length)) + suffix.length;
@@ -19,47 +18,35 @@ function commands(answers: Answers, givenFile: string | undefined): string[] {
 }
 
 function atSender(answers: Answers, dotenv: string, isTrial: boolean): string[] {
-  const { sender = 'rufbusle', publicUrl, listen = '127.0.0.1:8080', feed } = answers;
-  const address = `${publicUrl?.replace(/\/+$/, '') ?? 'https://YOUR-HOST'}/hooks/${sourceName(answers)}`;
-  const name = secretVariable(answers);
-  const words = {
-    rufbusle: {
-      place: 'In the Stadt-Admin, open „Schnittstellen“ and add an endpoint.',
-      events: SENDERS.rufbusle.eventTypes.filter((type) => feed || type !== 'feed.updated').join(', '),
-      secret: 'RufBusle now shows the secret (whsec_…), this one time only.',
-      proof: 'Book a ride and look for it with `weiche events`. „Schnittstellen“ shows the last error, if any.',
-    },
-    bookbase: {
-      place: 'In BookBase, open Integrationen → Webhooks and add an endpoint.',
-      events: 'all six booking events',
-      secret: 'BookBase now shows the Signatur-Secret.',
-      proof: 'Press „Testen“ there: the answer should be 200.',
-    },
-  }[sender];
+  const { publicUrl, listen = '127.0.0.1:8080' } = answers;
+  const { name: source, sender, secretVariable: name } = sourceOf(answers);
+  const address = `${publicUrl?.replace(/\/+$/, '') ?? 'https://YOUR-HOST'}/hooks/${source}`;
+  const words = sender.setup;
   const steps = [
     `Make ${listen} reachable from the internet over HTTPS, with a reverse proxy or with \`tls:\`.`,
     words.place,
     `Address: ${address}`,
-    `Events: ${words.events}`,
+    `Events: ${words.events(answers)}`,
     isTrial
       ? `${words.secret}\n     Put it into ${dotenv} as ${name}, in place of the trial secret, and restart Weiche\n     (or send it SIGHUP). Until then, real webhooks are refused with 401.`
       : `${words.secret}\n     It must be the one that ${dotenv} holds as ${name}.`,
     words.proof,
   ];
-  return [`To connect ${SENDERS[sender].title}:`, ...steps.map((step, index) => `  ${index + 1}. ${step}`)];
+  return [`To connect ${sender.title}:`, ...steps.map((step, index) => `  ${index + 1}. ${step}`)];
 }
 
 /** Names variables, and never shows their values. */
 export function nextSteps(answers: Answers, variables: Record<string, string>, file: string, isGiven: boolean): string {
   const dotenv = dotenvBeside(file);
-  const isTrial = variables[secretVariable(answers)]?.startsWith(TRIAL_SECRET_PREFIX) ?? false;
+  const isTrial = variables[sourceOf(answers).secretVariable]?.startsWith(TRIAL_SECRET_PREFIX) ?? false;
   const overridden = Object.keys(variables).filter(
     (name) => (process.env[name]?.trim() ?? variables[name]) !== variables[name],
   );
   const notes = [
     answers.sqs &&
       `For SQS, add AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to ${dotenv}, unless this machine has a role.`,
-    answers.amqp && 'For AMQP, declare the exchange and bind a durable queue to it for every booking type.',
+    answers.amqp &&
+      'For AMQP, declare the exchange and bind a durable queue to it for every type of event that it gets.',
     answers.http && `The endpoint can verify deliveries with ENDPOINT_SECRET from ${dotenv}.`,
     !answers.smtp && 'Alarms go only to the file and the dashboard. Add a mail sink to be told of them.',
     ...overridden.map((name) => `${name} has another value in the environment, which wins over ${dotenv}. Unset it.`),

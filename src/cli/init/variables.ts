@@ -4,10 +4,8 @@ import { parse } from 'dotenv';
 import type { Variables } from '../../gateway/config/environment.ts';
 import { TRIAL_SECRET_PREFIX } from '../../platform/config-values.ts';
 import { UserError } from '../../platform/errors.ts';
-import { type Answers, serversOf, smtpServer } from './answers.ts';
+import { type Answers, serversOf, smtpServer, sourceOf } from './answers.ts';
 import { endpointVariables, operatorsOf } from './operators.ts';
-
-export const secretVariable = ({ sender = 'rufbusle' }: Answers) => `${sender.toUpperCase()}_SECRET`;
 
 const newEndpointSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
 
@@ -21,10 +19,11 @@ export function variablesFor(answers: Answers, known: Variables): Record<string,
   const missing = (message: string) => () => {
     throw new UserError(message, 2);
   };
-  set(secretVariable(answers), answers.secret, () => TRIAL_SECRET_PREFIX + randomBytes(24).toString('hex'));
+  const { secretVariable, apiKeyVariable } = sourceOf(answers);
+  set(secretVariable, answers.secret, () => TRIAL_SECRET_PREFIX + randomBytes(24).toString('hex'));
   if (answers.redis) set('REDIS_URL', answers.redis);
   if (answers.apiUrl) {
-    set('RUFBUSLE_API_KEY', answers.apiKey, missing('--api-url needs --api-key, or the variable RUFBUSLE_API_KEY'));
+    set(apiKeyVariable, answers.apiKey, missing(`--api-url needs --api-key, or the variable ${apiKeyVariable}`));
   }
   for (const { kind, variable } of serversOf(answers)) set(variable, answers[kind]);
   if (answers.http) {

@@ -7,6 +7,7 @@ import { canonicalJson } from '../../platform/json.ts';
 import { DAY_MS } from '../../platform/time-units.ts';
 import { compileOperator, compileRoute } from '../../routing/compile-route.ts';
 import { checkBoards } from './check-boards.ts';
+import { checkGenericSources } from './check-generic-sources.ts';
 import { checkReferences } from './check-references.ts';
 import { checkSplits } from './check-splits.ts';
 import { ConfigError, fileError, inFileOrder } from './diagnostic.ts';
@@ -77,6 +78,7 @@ export async function loadConfig(given: string | undefined): Promise<Config> {
     settings,
     path,
   }));
+  checkGenericSources(partial, vocabulary.genericSources, routes, report);
   checkSplits(
     partial.sources.map(({ name }) => name),
     operators,

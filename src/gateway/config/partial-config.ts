@@ -16,7 +16,14 @@ export interface PartialConfig {
   general: Partial<Pick<Settings, 'listen' | 'admin' | 'retention' | 'personalDataRetention'>>;
   sources: { name: string; type: unknown; hasApi: boolean }[];
   /** `feedSource` is the source through which a gtfs sink fetches. */
-  sinks: { name: string; isFeed: boolean; feedSource?: string; feedPath?: string }[];
+  sinks: {
+    name: string;
+    type: unknown;
+    isFeed: boolean;
+    feedSource?: string;
+    feedPath?: string;
+    getsPersonalData: boolean;
+  }[];
   operators: { path: Path; settings: OperatorSettings }[];
   routes: { path: Path; settings: RouteSettings }[];
   /** The sources named under `alarms.silence`. */
@@ -46,9 +53,11 @@ export function partialConfigOf(written: JsonObject): PartialConfig {
       hasApi: valueAt(source, 'api') !== undefined,
     })),
     sinks: entriesOf(written.sinks).map(([name, sink]) => {
-      const isFeed = valueAt(sink, 'type') === 'gtfs';
+      const type = valueAt(sink, 'type');
+      const isFeed = type === 'gtfs';
       const textOfFeed = (key: string) => (isFeed ? z.string().safeParse(valueAt(sink, key)).data : undefined);
-      return { name, isFeed, feedSource: textOfFeed('source'), feedPath: textOfFeed('path') };
+      const getsPersonalData = valueAt(sink, 'personalData') === 'include';
+      return { name, type, isFeed, feedSource: textOfFeed('source'), feedPath: textOfFeed('path'), getsPersonalData };
     }),
     operators: itemsOf('operators').map(({ item, path }) => ({
       path,
@@ -72,7 +81,9 @@ export function vocabularyOf({ sources, sinks, operators, routes }: PartialConfi
         to.some((sink) => urlFeedSinks.has(sink)) && eventFilter(events)({ type: 'feed.updated', origin: 'webhook' }),
     );
   const senders = Object.values(SENDERS);
+  const genericSources = sources.filter(({ type }) => type === 'webhook').map(({ name }) => name);
   const facts = sources.flatMap(({ name, type, hasApi }) => {
+    if (genericSources.includes(name)) return [];
     const sender = Object.entries(SENDERS).find(([known]) => known === type)?.[1];
     const hasFeed =
       sinks.some(({ feedSource }) => feedSource === name) ||
@@ -95,5 +106,5 @@ export function vocabularyOf({ sources, sinks, operators, routes }: PartialConfi
     );
   });
   const types = [...senders.flatMap((sender) => sender.eventTypes), 'booking.changed', ...GATEWAY_EVENT_TYPES];
-  return { kinds: eventKinds(facts), types };
+  return { kinds: eventKinds(facts, genericSources), types, genericSources };
 }

@@ -35,7 +35,7 @@ function warnOfLostChanges(located: readonly Located[], kinds: readonly EventKin
     for (const change of changes.filter(({ source }) =>
       route.takes({ source, type: 'booking.created', origin: 'webhook' }),
     )) {
-      // BookBase's bookings change only by being rescheduled; its `booking.changed` just names a new operator.
+      // Appointments change only by being rescheduled; their `booking.changed` just names a new operator.
       if (change.type === 'booking.changed' && !('rideDate' in (change.fields.data ?? {}))) continue;
       for (const sink of route.to.filter((each) => !warned.has(each) && !reaches(each, change))) {
         warned.add(sink);
@@ -59,7 +59,7 @@ function warnOfUnreachableOtherwise(located: readonly LocatedRoute[], kinds: rea
     const takers = [...kinds, ...unknown]
       .filter((kind) => route.takes(kind))
       .map((kind) => unconditional.find((other) => other.route.takes(kind))?.route.name);
-    if (takers.length === 0 || takers.includes(undefined)) continue;
+    if (takers.length === 0 || takers.includes(undefined) || route.genericSources?.length) continue;
     const names = [...new Set(takers)].map((name) => `"${name}"`).join(' and ');
     warn([...path, 'otherwise'], `this route never applies: all its events are taken by ${names}, without a condition`);
   }
@@ -130,7 +130,7 @@ export function reportWarnings(
   for (const [name, { secret }] of Object.entries(settings.sources)) {
     if (secret.length === 0) warn(['sources', name], 'it has no secret yet, and answers 503 until it has one');
     const sent = kinds.filter(({ source, origin }) => source === name && origin === 'webhook');
-    if (!sent.some((kind) => routes.some((route) => route.takes(kind))))
+    if (!routes.some((route) => route.genericSources?.includes(name) || sent.some((kind) => route.takes(kind))))
       warn(['sources', name], 'no route takes its events; they are only stored');
   }
   for (const { name, isFeed, feedSource } of partial.sinks) {
@@ -143,7 +143,8 @@ export function reportWarnings(
     if ((settings.admin[key]?.length ?? MIN_TOKEN_LENGTH) < MIN_TOKEN_LENGTH)
       warn(['admin', key], `with fewer than ${MIN_TOKEN_LENGTH} characters it can be guessed`);
   }
-  warnOfLostCancellations([...operators, ...located], sources, warn);
+  const withBookings = sources.filter((name) => settings.sources[name]?.type !== 'webhook');
+  warnOfLostCancellations([...operators, ...located], withBookings, warn);
   warnOfLostChanges([...operators, ...located], kinds, warn);
   warnOfUnreachableOtherwise(located, kinds, warn);
   warnOfUnroutedAlarms(settings, routes, kinds, warn);

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { EVENT_FIELDS } from '../../events/event.ts';
 import { toRfc3339 } from '../../events/instant.ts';
 import type { Payload } from '../../events/payload.ts';
-import { type JsonText, parseExactly, scanObject } from '../../platform/exact-json.ts';
-import { BigInteger, isJsonObject, type JsonObject } from '../../platform/json.ts';
+import { type JsonText, parseExactly, scanObject, withoutLineBreaks } from '../../platform/exact-json.ts';
+import { BigInteger, isJsonObject, isNested, type JsonObject } from '../../platform/json.ts';
 import type { ParsedBody, Posted, Sender } from './sender.ts';
 
 /** Far above any real body, and far below what overflows the stack of a recursive reader. */
@@ -11,31 +11,32 @@ const MAX_NESTING = 64;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/**
- * Parses a webhook's bytes. `body` is returned whenever they are a JSON object, even one that the sender cannot read.
- */
+/** Parses a webhook's bytes. `body` is returned whenever they could be parsed, even if the sender cannot read it. */
 export function readBody(sender: Sender, posted: Posted): { reading: ParsedBody; body?: JsonObject } {
   const unreadable = (cause: string) => ({ reading: { kind: 'unreadable', cause } as const });
+  const hasRightForm = sender.asJson ? isNested : isJsonObject;
+  let text: string;
   let body: unknown;
   let dataText: JsonText | undefined;
   try {
-    const text = utf8.decode(posted.bytes);
+    text = utf8.decode(posted.bytes);
+    if (sender.asJson) text = sender.asJson(text, posted.headers);
     const { depth, member } = scanObject(text, 'data');
     // Only the native parser is sure to survive any depth, and what is not JSON should be called that.
     body = depth > MAX_NESTING ? JSON.parse(text) : parseExactly(text);
-    if (isJsonObject(body) && depth > MAX_NESTING) return unreadable(`the body is nested deeper than ${MAX_NESTING}`);
+    if (hasRightForm(body) && depth > MAX_NESTING) return unreadable(`the body is nested deeper than ${MAX_NESTING}`);
     dataText = member;
   } catch (error) {
     // The parser's own message quotes the body, which may name a person.
     return unreadable(error instanceof SyntaxError ? 'the body is not JSON' : 'the body is not UTF-8');
   }
-  if (!isJsonObject(body)) return unreadable('the body is not a JSON object');
-  const reading = sender.read(body, posted);
-  if (reading.kind === 'event') reading.dataText = dataText;
-  return { reading, body };
+  if (!hasRightForm(body)) return unreadable('the body is not a JSON object');
+  const reading = sender.read(body as JsonObject, posted);
+  if (reading.kind === 'event') reading.dataText = reading.payload.data === body ? withoutLineBreaks(text) : dataText;
+  return { reading, body: body as JsonObject };
 }
 
-// What both senders' bodies have in common. Types and ids go into keys, headers and labels, hence the bounds.
+// What the senders' bodies have in common. Types and ids go into keys, headers and labels, hence the bounds.
 
 export const eventType = z.string().regex(/^[\w.:-]{1,100}$/, 'expected a name such as booking.created');
 

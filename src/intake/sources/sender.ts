@@ -24,12 +24,14 @@ export type ParsedBody =
       identity: (string | number)[];
       /** For a sender of bookings, in Weiche's spelling, which is the same for all of them. */
       type: string;
-      occurredAt: string;
+      occurredAt?: string;
       subject?: string;
       state?: BookingState;
       payload: Payload;
       /** `payload.data` as the sender wrote it. */
       dataText?: JsonText;
+      /** Present if the event is no booking's, whatever its type, and its ids say nothing about being made up. */
+      generic?: { isSample: boolean };
     }
   | { kind: 'ping' }
   /** `cause` names fields, never their values. */
@@ -67,10 +69,15 @@ export interface Sender {
   eventTypes: readonly string[];
   /** The type of its test request, which is answered and not stored. */
   pingType?: string;
+  /** The header that has the type, if the body does not. */
+  typeHeader?: string;
+  /** Present for a sender that may post more than a JSON object: a list, or a form, which this turns into JSON. */
+  asJson?(text: string, headers: Headers): string;
   /** `posted` has been verified. */
   read(body: JsonObject, posted: Posted): ParsedBody;
   /** Present for a sender whose payloads name people. */
   withoutPersonalData?(payload: Payload): Payload;
+  /** Absent for a sender whose events Weiche only passes on. It may then send any type. */
   bookings?: Bookings;
   /** A made-up body, as the sender would post it. It is marked, so that its event has `test`. */
   sample(type: string, now: Date): JsonObject;

@@ -31,8 +31,9 @@ function unknownField({ path }: FieldUse, fields: Fields, { all }: Scope): strin
 }
 
 /** A comparison with a value that the field never has would be false for ever, in silence. */
-function impossibleValue(path: string, value: string, field: Field, { all }: Scope): string | undefined {
+function impossibleValue(path: string, value: string, field: Field, { all, taken }: Scope): string | undefined {
   if (path === 'event.type') {
+    if (taken.some(({ isGeneric }) => isGeneric)) return undefined;
     const types = distinct(all.map((kind) => kind.type));
     const meant = types.includes(value) ? undefined : nearest(canonicalType(value), types, 2);
     return meant && `event.type is never "${value}"; did you mean "${meant}"?`;

@@ -31,6 +31,8 @@ export interface EventKind extends Pick<WeicheEvent, 'source' | 'type' | 'origin
   fields: Fields;
   /** The field below which `data` names a person. */
   personalField?: string;
+  /** It stands for every type of a `webhook` source that its `type`, a pattern, matches. */
+  isGeneric?: true;
 }
 
 const text = new Field('string');
@@ -107,9 +109,9 @@ const withData = (data: Fields): Fields => ({ data, event: EVERY_EVENT, ride: {}
 
 /** What a condition may name on any of these kinds: the whole ride too, even where a source cannot look it up. */
 export function fieldsOfKinds(kinds: readonly EventKind[]): Fields {
-  const merged = (variable: string) => mergeFields(kinds.map(({ fields }) => fields[variable] as Fields));
+  const { data = {}, event = {} } = mergeFields(kinds.map(({ fields }) => fields));
   const hasBookings = kinds.some(({ fields }) => fields.event === BOOKING_EVENT);
-  return { data: merged('data'), event: merged('event'), ride: hasBookings ? WHOLE_RIDE : {}, raw: new Field('dyn') };
+  return { data, event, ride: hasBookings ? WHOLE_RIDE : {}, raw: new Field('dyn') };
 }
 
 function ownKinds(source: string): EventKind[] {
@@ -138,7 +140,17 @@ function kindsOf(source: SourceFacts): EventKind[] {
   ];
 }
 
-/** Every known kind of event that can occur with these sources. */
-export function eventKinds(sources: readonly SourceFacts[]): EventKind[] {
-  return [...sources.flatMap(kindsOf), ...ownKinds(GATEWAY_SOURCE)];
+const GENERIC_FIELDS: Fields = {
+  data: new Field('dyn'),
+  event: { ...EVERY_EVENT, ...fieldsOf(eventSchema.pick({ subject: true })) },
+  ride: {},
+};
+
+export function genericKind(source: string, type: string): EventKind {
+  return { source, type, origin: 'webhook', fields: GENERIC_FIELDS, isGeneric: true };
+}
+
+/** Every known kind of event that can occur with these sources. Of a `webhook` source, only its alarms are known. */
+export function eventKinds(sources: readonly SourceFacts[], genericSources: readonly string[]): EventKind[] {
+  return [...sources.flatMap(kindsOf), ...[...genericSources, GATEWAY_SOURCE].flatMap(ownKinds)];
 }
