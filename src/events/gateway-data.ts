@@ -1,8 +1,10 @@
+import type { Reason } from '../platform/reason.ts';
 import type { Confirmation } from './confirmation.ts';
 import type { BookingState, Ride } from './event.ts';
 import type { AlarmKind } from './event-types.ts';
 
-// The `data` of Weiche's own events. Dates are YYYY-MM-DD, instants ISO 8601 in UTC.
+// The `data` of Weiche's own events. Dates are YYYY-MM-DD, instants ISO 8601 in UTC. A field `codedX` gives
+// the English text in `x` as a code with parameters. It is absent in events that version 0.1.0 stored.
 
 export interface FeedCounts {
   stops: number;
@@ -42,6 +44,7 @@ export interface FeedPublishedData {
   validUntil?: string;
   counts: FeedCounts;
   warnings: string[];
+  codedWarnings?: Reason[];
   /** Against the version published before; absent for the first. */
   changes?: FeedChanges;
   rollback?: true;
@@ -52,6 +55,7 @@ export interface FeedHeldData {
   version: string;
   cause: 'starts-in-future' | 'loses-trips';
   reason: string;
+  codedReason?: Reason;
   /** The instant at which it is published by itself. */
   until: string;
   counts: FeedCounts;
@@ -60,6 +64,7 @@ export interface FeedHeldData {
 export interface FeedRejectedData {
   feed: string;
   reason: string;
+  codedReason?: Reason;
 }
 
 export interface FeedExpiringData {
@@ -156,6 +161,7 @@ export interface AlarmData {
   count?: number;
   /** In English, with error codes. */
   reason?: string;
+  codedReason?: Reason;
   /** The first few events or bookings concerned. */
   ids?: string[];
   /** For `booking_unassigned`, `booking_in_doubt` and `booking_unconfirmed`: the bookings in `ids`. */

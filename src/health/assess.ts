@@ -16,8 +16,15 @@ export const healthSchema = z.object({
   problems: z.array(problemSchema).describe('What the verdict rests on, the worst first.'),
 });
 
-function ofAlarm({ alarm, sink, route, source, since, count, reason, ids }: AlarmData): Problem {
-  return { code: alarm, name: sink ?? route ?? source, since: Date.parse(since), count, reason, ids };
+function ofAlarm({ alarm, sink, route, source, since, count, reason, codedReason, ids }: AlarmData): Problem {
+  return {
+    code: alarm,
+    name: sink ?? route ?? source,
+    since: Date.parse(since),
+    count,
+    reason: codedReason ?? reason,
+    ids,
+  };
 }
 
 /** Where the present state and an alarm report the same problem, the alarm only fills in what the first lacks. */

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasHadFirstRun, type Installation } from '../../bookings/reconcile/first-run.ts';
 import { localDate } from '../../events/calendar.ts';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { RufbusleApi } from '../../intake/sources/rufbusle/api-client.ts';
 import { ApiError } from '../../intake/sources/rufbusle/api-error.ts';
 import type { Page } from '../../intake/sources/rufbusle/api-pages.ts';
@@ -26,7 +27,7 @@ function* readability(what: 'stops' | 'bookings', page: Page<unknown, unknown> |
   const [first, ...others] = page?.malformed ?? [];
   if (!first) return;
   yield (page?.items.length === 0 ? failed : warning)(
-    `${others.length + 1} of the first ${what} cannot be read (${first.cause}). Name the API's fields under api.${what}.`,
+    `${others.length + 1} of the first ${what} cannot be read (${inEnglish(first.cause)}). Name the API's fields under api.${what}.`,
   );
 }
 

@@ -4,6 +4,7 @@ import { explainHold } from '../../bookings/restore-holds.ts';
 import { ATTENTION } from '../../events/booking.ts';
 import { MINUTES_PER_DAY } from '../../events/calendar.ts';
 import { ALARM_KINDS } from '../../events/event-types.ts';
+import { inEnglish, reasonFields } from '../../events/wording/reasons.ts';
 import { partialConfigOf, vocabularyOf } from '../../gateway/config/partial-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { destinationOf } from '../../gateway/config/sinks.ts';
@@ -12,6 +13,7 @@ import { assessHealth, healthSchema } from '../../health/assess.ts';
 import { isAboutSink } from '../../health/problems/problem.ts';
 import { type SinkHealth, sinkHealth } from '../../health/sinks.ts';
 import { VERSION } from '../../platform/package.ts';
+import { reasonSchema } from '../../platform/reason-schema.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { readAttention } from '../../store/bookings/attention.ts';
 import { type Counters, readCounters, readMinutes } from '../../store/monitoring/counters.ts';
@@ -56,13 +58,14 @@ const sink = z.object({
   type: z.string().optional().describe('Absent for a sink that was removed.'),
   destination: z.string().optional().describe("A mail's recipients are for administrators only."),
   status: z.enum(['ok', 'failing', 'down', 'paused', 'removed']),
-  trouble: z.object({ since: instant, reason: z.string() }).optional(),
+  trouble: z.object({ since: instant, reason: z.string(), codedReason: reasonSchema }).optional(),
   hasProblem: z.boolean().describe('Whether any of `problems` is about it.'),
   waiting: z.int(),
   oldestWaitingAt: instant.optional(),
   dead: z.int().describe('The dead letters that are there now.'),
   pausedAt: instant.optional(),
   held: z.string().optional().describe('In English: why a restore holds the sink, which then counts as paused.'),
+  codedHeld: reasonSchema.optional(),
   lastDeliveredAt: instant.optional(),
   counts: z.record(z.enum(SINK_COUNTS), z.int()).describe('Since the store began.'),
   feed: feedStatusSchema.omit({ versions: true }).optional(),
@@ -83,6 +86,7 @@ const alarm = z.object({
   route: z.string().optional(),
   count: z.number().optional(),
   reason: z.string().optional(),
+  codedReason: reasonSchema.optional(),
   ids: z.array(z.string()).optional(),
   likelyCauses: z.array(z.string()).optional(),
 });
@@ -188,18 +192,20 @@ async function sinkOf(
   const trouble = health.trouble ?? health.failing?.longest;
   const configured = status === 'removed' ? undefined : settings.sinks[name];
   const hold = status === 'paused' ? await restoreHolds(store).read(name) : undefined;
+  const held = hold && explainHold(name, hold, { settings, rules });
   const namesPeople = configured?.type === 'email';
   return {
     name,
     type: configured?.type,
     destination: configured && (role === 'admin' || !namesPeople) ? destinationOf(configured).description : undefined,
     status,
-    trouble: trouble && { since: isoOf(trouble.since), reason: trouble.reason },
+    trouble: trouble && { since: isoOf(trouble.since), ...reasonFields(trouble.reason) },
     waiting,
     oldestWaitingAt: isoOf(health.oldestWaitingAt),
     dead,
     pausedAt: isoOf(health.pausedAt),
-    held: hold && explainHold(name, hold, { settings, rules }),
+    held: inEnglish(held),
+    codedHeld: held,
     lastDeliveredAt: isoOf(counters.last('delivered', name)),
     counts: byName(SINK_COUNTS, (what) => counters.total(what, name)),
     feed: configured?.type === 'gtfs' ? await feedOf(feeds, name) : undefined,

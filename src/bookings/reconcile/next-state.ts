@@ -1,6 +1,7 @@
 import { ApiError } from '../../intake/sources/rufbusle/api-error.ts';
 import type { ReconcileSettings } from '../../intake/sources/rufbusle/schedule-settings.ts';
 import { backoffMs } from '../../platform/backoff.ts';
+import { reasonOfError } from '../../platform/reason.ts';
 import type { Run } from './run.ts';
 import { MAX_IDS_SHOWN } from './run-report.ts';
 import type { Failure, SourceState } from './state.ts';
@@ -20,7 +21,7 @@ function failureAfter({ report }: Run, error: Error, before: Failure | undefined
   return {
     since: before?.since ?? report.startedAt,
     count,
-    reason: error.message,
+    reason: reasonOfError(error),
     needsAction,
     lastStartedAt: report.startedAt,
     retryAt: report.finishedAt + pauseMs,
@@ -29,7 +30,7 @@ function failureAfter({ report }: Run, error: Error, before: Failure | undefined
 
 /** A narrow run says nothing about the bookings that it has not seen. */
 function stillUnreadable(run: Run, before: SourceState['unreadable']): SourceState['unreadable'] {
-  const { window, startedAt, causes } = run.report;
+  const { window, startedAt, codedCauses: causes = [] } = run.report;
   const unseen = window === 'narrow' ? (before?.ids.filter((id) => !run.seen.has(id)) ?? []) : [];
   const ids = [...run.unreadable, ...unseen].slice(0, MAX_ABSENT_KEPT);
   if (ids.length === 0) return undefined;

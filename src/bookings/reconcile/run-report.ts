@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import type { IdList } from '../../events/gateway-data.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import { reasonSchema } from '../../platform/reason-schema.ts';
 
 export const MAX_IDS_SHOWN = 20;
 
-export const MAPPING_ADVICE = 'Set api.bookings.fields and api.bookings.statuses as `weiche doctor` advises';
+export const MAPPING_ADVICE = coded('mapping_advice');
 
 const idList = (meaning: string) => z.object({ count: z.int(), ids: z.array(z.string()) }).describe(meaning);
 
@@ -25,6 +27,7 @@ export const runReport = z.object({
   startedAt: z.int(),
   finishedAt: z.int(),
   error: z.string().optional().describe('Why the run ended early. What it found until then is kept.'),
+  codedError: reasonSchema.optional(),
   bookings: z.int().describe('How many were compared.'),
   found: z.record(z.string(), z.int()).describe('The number of differences, by event type.'),
   recorded: z.int().describe('How many of them were only recorded, and sent to no sink.'),
@@ -35,6 +38,7 @@ export const runReport = z.object({
   unknownStatus: idList('Left alone, as their status has no configured meaning.'),
   malformed: idList('Items that could not be read.'),
   causes: z.array(z.string()).describe('The unknown statuses, and what is wrong with the malformed items.'),
+  codedCauses: z.array(reasonSchema).optional(),
   outsideWindow: z.int().describe('Bookings that the API listed although their date was not asked for.'),
 });
 

@@ -1,12 +1,14 @@
 import { newestOf } from '../../events/booking.ts';
 import { localDate } from '../../events/calendar.ts';
 import { TEST_PREFIX } from '../../events/event-types.ts';
+import { coded, inEnglish } from '../../events/wording/reasons.ts';
 import { type ApiDependencies, apiFor } from '../../intake/api-for.ts';
 import type { Intake } from '../../intake/intake.ts';
 import type { BookingsPage } from '../../intake/sources/rufbusle/api-client.ts';
 import { ApiError } from '../../intake/sources/rufbusle/api-error.ts';
 import type { ReconcileSettings } from '../../intake/sources/rufbusle/schedule-settings.ts';
 import { UserError } from '../../platform/errors.ts';
+import { type CodedReason, reasonOfError } from '../../platform/reason.ts';
 import type { Withholding } from '../../routing/plan.ts';
 import type { Rules } from '../../routing/rules.ts';
 import { addUnlisted, bookingsBetween } from '../../store/bookings/rides.ts';
@@ -36,7 +38,8 @@ const MAX_MEMORY_SHARE = 0.85;
 async function requireRoom(redis: RedisAccess): Promise<void> {
   const { usedBytes, limitBytes } = await redis.memory();
   if (!limitBytes || usedBytes <= limitBytes * MAX_MEMORY_SHARE) return;
-  throw new UserError('The store is nearly full. Mend the sink that is behind, or give Redis more memory.');
+  const codedReason = coded('no_room_to_reconcile');
+  throw Object.assign(new UserError(inEnglish(codedReason)), { codedReason });
 }
 
 const PAGES_AT_ONCE = 4;
@@ -46,10 +49,6 @@ const RECHECK_POSTPONED_MS = 3000;
 const MAX_CAUSES = 10;
 /** Fewer unusable items than this may be chance, rather than a sign that the field mapping is wrong. */
 const MIN_UNUSABLE_TO_FAIL = 10;
-
-const NO_CANCELED_FIELD =
-  'no booking has the field `canceled`, so cancellations cannot be compared. ' +
-  'Name the field in api.bookings.fields.canceled, or the status that means canceled in api.bookings.statuses.canceled';
 
 export interface RunDependencies extends ApiDependencies {
   settings: ApiDependencies['settings'] & Installation;
@@ -136,7 +135,7 @@ export class Run {
     const start = performance.now();
     const error = await this.#compareAll().catch((thrown: Error) => thrown);
     this.report.finishedAt += Math.round(performance.now() - start);
-    if (error) this.report.error = error.message;
+    if (error) Object.assign(this.report, { error: error.message, codedError: reasonOfError(error) });
     const isExpected = error instanceof UserError || this.options.signal?.aborted;
     if (error && !isExpected) logFailure(this.dependencies.log, 'reconciliation met an unexpected error', error);
     return error;
@@ -149,12 +148,13 @@ export class Run {
     const list: Listing = (...days) =>
       api.bookings(...days, { signal, beforeRequest: () => this.dependencies.store.now() });
     await this.#comparePages(list(from, until));
-    const { bookings, malformed, unknownStatus, causes } = this.report;
+    const { bookings, malformed, unknownStatus, codedCauses: causes = [] } = this.report;
     // If these counted as a success, nobody would notice what is not compared, and the first run would be over.
     if (malformed.count + unknownStatus.count >= Math.max(MIN_UNUSABLE_TO_FAIL, bookings + 1))
-      throw new ApiError('UNREADABLE', `most bookings cannot be read (${causes.join('; ')}). ${MAPPING_ADVICE}`, false);
+      throw new ApiError('UNREADABLE', coded('most_unreadable', { causes, advice: MAPPING_ADVICE }), false);
     await this.#findAbsent(list);
-    if (bookings > 0 && !this.#hasSeenCanceledField) throw new ApiError('UNREADABLE', NO_CANCELED_FIELD, false);
+    if (bookings > 0 && !this.#hasSeenCanceledField)
+      throw new ApiError('UNREADABLE', coded('no_canceled_field'), false);
   }
 
   /** Pages share no booking, so the next is read while earlier ones are still being stored. */
@@ -202,9 +202,13 @@ export class Run {
 
   #usableItems({ items, malformed, outsideWindow }: BookingsPage<number>): ComparableBooking[] {
     const { report } = this;
-    const skip = (list: 'malformed' | 'unknownStatus', id: string | undefined, cause: string) => {
+    const skip = (list: 'malformed' | 'unknownStatus', id: string | undefined, cause: CodedReason) => {
       addId(report[list], id);
-      if (report.causes.length < MAX_CAUSES && !report.causes.includes(cause)) report.causes.push(cause);
+      const text = inEnglish(cause);
+      if (report.causes.length < MAX_CAUSES && !report.causes.includes(text)) {
+        report.causes.push(text);
+        report.codedCauses = [...(report.codedCauses ?? []), cause];
+      }
       if (id === undefined) return;
       this.doubts.delete(id);
       this.#unusable.add(id);
@@ -215,7 +219,7 @@ export class Run {
     return items.filter((item): item is ComparableBooking => {
       if (item.id.startsWith(TEST_PREFIX)) return false;
       if (!item.mayBeCanceled) this.#hasSeenCanceledField = true;
-      if (!item.state) skip('unknownStatus', item.id, `unknown status ${item.unknownStatus}`);
+      if (!item.state) skip('unknownStatus', item.id, coded('item_status', { status: item.unknownStatus ?? '' }));
       return item.state !== undefined;
     });
   }

@@ -1,6 +1,7 @@
 import { localDate } from '../../events/calendar.ts';
 import type { IdList } from '../../events/gateway-data.ts';
 import { MAX_DAYS_BACK, type ReconcileSettings } from '../../intake/sources/rufbusle/schedule-settings.ts';
+import type { Reason } from '../../platform/reason.ts';
 import { Documents } from '../../store/documents.ts';
 import type { Store } from '../../store/store.ts';
 import type { RunReport, RunWindow } from './run-report.ts';
@@ -8,7 +9,7 @@ import type { RunReport, RunWindow } from './run-report.ts';
 export interface Failure {
   since: number;
   count: number;
-  reason: string;
+  reason: Reason;
   /** Trying again will not help until someone acts. */
   needsAction: boolean;
   lastStartedAt: number;
@@ -46,7 +47,7 @@ export interface SourceState {
   /** The `order` of the creation of the newest booking that the API has listed. */
   listedUpTo?: number;
   /** The open bookings that the API lists in a way that cannot be compared. */
-  unreadable?: { since: number; ids: string[]; causes: string[] };
+  unreadable?: { since: number; ids: string[]; causes: Reason[] };
   /** By window: when the last successful run that included it began. */
   succeeded: Partial<Record<RunWindow, number>>;
   /** By window, since a narrow run may succeed where the wide one keeps failing. */

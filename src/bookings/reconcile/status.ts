@@ -1,5 +1,8 @@
 import { z } from 'zod';
+import { coded, reasonFields } from '../../events/wording/reasons.ts';
 import type { ReconcileSettings } from '../../intake/sources/rufbusle/schedule-settings.ts';
+import type { Reason } from '../../platform/reason.ts';
+import { reasonSchema } from '../../platform/reason-schema.ts';
 import { readCounters } from '../../store/monitoring/counters.ts';
 import type { Store } from '../../store/store.ts';
 import { MAPPING_ADVICE, runReport } from './run-report.ts';
@@ -21,7 +24,7 @@ export const reconciliationStatus = z.object({
   lastWideSuccessStartedAt: z.int().optional(),
   allComparedAt: z.int().optional().describe('When the last wide run began that succeeded and postponed nothing.'),
   waitsForFeedUntil: z.int().optional().describe('The first run waits for a feed, until then at the latest.'),
-  failing: z.object({ since: z.int(), reason: z.string() }).optional(),
+  failing: z.object({ since: z.int(), reason: z.string(), codedReason: reasonSchema }).optional(),
   webhooksMissing: z
     .object({ since: z.int(), count: z.int(), ids: z.array(z.string()), likelyCauses: z.array(z.string()) })
     .optional(),
@@ -33,9 +36,11 @@ export function isLasting(failure: Failure): boolean {
   return failure.needsAction || failure.count >= FAILURES_WORTH_AN_ALARM;
 }
 
-function describeUnreadable({ ids, causes }: NonNullable<SourceState['unreadable']>): string {
-  const which = ids.length === 1 ? `the open booking ${ids[0]}` : `${ids.length} open bookings, such as ${ids[0]},`;
-  return `${which} cannot be compared with the API (${causes.join('; ')}). ${MAPPING_ADVICE}`;
+function describeUnreadable({ ids, causes }: NonNullable<SourceState['unreadable']>): Reason {
+  const params = { id: ids[0] ?? '', causes, advice: MAPPING_ADVICE };
+  return ids.length === 1
+    ? coded('booking_incomparable', params)
+    : coded('bookings_incomparable', { ...params, count: ids.length });
 }
 
 export async function lastWebhookOf(store: Store, source: string): Promise<number> {
@@ -60,8 +65,8 @@ export async function readStatus(
     allComparedAt: state.allComparedAt,
     waitsForFeedUntil: state.waitsForFeedUntil,
   };
-  if (failure) status.failing = { since: failure.since, reason: failure.reason };
-  else if (unreadable) status.failing = { since: unreadable.since, reason: describeUnreadable(unreadable) };
+  if (failure) status.failing = { since: failure.since, ...reasonFields(failure.reason) };
+  else if (unreadable) status.failing = { since: unreadable.since, ...reasonFields(describeUnreadable(unreadable)) };
   if (unannounced) {
     const { foundAt, count, ids } = unannounced;
     if (now >= foundAt + webhookGrace && (await lastWebhookOf(store, source)) < foundAt) {

@@ -1,4 +1,5 @@
 import type { AlarmData } from '../../events/gateway-data.ts';
+import { reasonFields } from '../../events/wording/reasons.ts';
 import type { Intake } from '../../intake/intake.ts';
 import type { Logger } from '../../platform/log.ts';
 import { every } from '../../platform/timers.ts';
@@ -80,7 +81,7 @@ export class Alarms {
       const state = states.get(stateNameOf(key));
       const alarm = state?.incident?.alarm;
       const fault = alarm && !alarm.clearedAt && evaluate(state).fault;
-      return fault ? { ...alarm, count: fault.count ?? alarm.count, reason: fault.reason ?? alarm.reason } : [];
+      return fault ? { ...alarm, count: fault.count ?? alarm.count, ...reasonFields(fault.reason) } : [];
     });
   }
 

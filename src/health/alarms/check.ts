@@ -1,5 +1,7 @@
 import type { AlarmData } from '../../events/gateway-data.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { errorCode } from '../../platform/errors.ts';
+import type { Reason } from '../../platform/reason.ts';
 import type { AlarmState } from '../../store/monitoring/alarm-states.ts';
 import type { Counters } from '../../store/monitoring/counters.ts';
 import type { Store } from '../../store/store.ts';
@@ -17,7 +19,7 @@ export interface AlarmContext {
 /** A kind of alarm and what it is about. At most one incident is open for each key. */
 export type AlarmKey = Pick<AlarmData, 'alarm' | 'sink' | 'source' | 'route'>;
 
-type Details = Pick<AlarmData, 'count' | 'reason' | 'ids' | 'rides' | 'likelyCauses'>;
+type Details = Pick<AlarmData, 'count' | 'ids' | 'rides' | 'likelyCauses'> & { reason?: Reason };
 
 export interface Evidence extends Details {
   /** Nothing but deliveries of other alarms is affected. See loop-guard.ts. */
@@ -56,7 +58,7 @@ export interface AlarmCheck {
 
 /** A stored state that cannot be read is reported as a fault. Throwing would stop all other checks of the round. */
 export function unreadableState({ limits }: AlarmContext, error: unknown): Fault {
-  return { raiseAfterMs: limits.sinkDownAfter, reason: `its state cannot be read (${errorCode(error)})` };
+  return { raiseAfterMs: limits.sinkDownAfter, reason: coded('state_unreadable', { code: errorCode(error) }) };
 }
 
 /** How many event ids an alarm gives as examples. */

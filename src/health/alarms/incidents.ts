@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { GATEWAY_SOURCE } from '../../events/event-types.ts';
+import { reasonFields } from '../../events/wording/reasons.ts';
 import type { Intake } from '../../intake/intake.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { Rules } from '../../routing/rules.ts';
@@ -22,8 +23,14 @@ async function raiseIfLasting(state: AlarmState, key: AlarmKey, fault: Fault, no
   const suspectedAt = Math.min(state.suspectedAt ?? now, now);
   const found = now - suspectedAt >= raiseAfterMs && (investigate ? await investigate() : {});
   if (!found) return { ...state, suspectedAt };
-  const { isAboutAlarms, ...evidence } = found;
-  const alarm = { ...key, incident: randomUUID(), since: instant(since ?? suspectedAt), ...details, ...evidence };
+  const { isAboutAlarms, reason, ...evidence } = { ...details, ...found };
+  const alarm = {
+    ...key,
+    incident: randomUUID(),
+    since: instant(since ?? suspectedAt),
+    ...evidence,
+    ...reasonFields(reason),
+  };
   const reported = members && { at: now, count: fault.count ?? 0, members };
   const incident = { alarm, isEcho: isAboutAlarms, isAnnounced: false, reported };
   return { ...state, suspectedAt: undefined, incident };
@@ -48,7 +55,8 @@ async function followMembers(incident: Incident, fault: Fault = {}, { now, updat
     (further.length > 0 || count > reported.count) && (isUrgent ? now > reported.at : now - reported.at >= updateAfter);
   const isOutdated = count > 0 && (count !== alarm.count || alarm.ids?.some((id) => !members.includes(id)));
   if (!isUpdateDue && !isOutdated) return { ...incident, reported };
-  const present = { ...alarm, count, ...(await investigate?.(further)) };
+  const { ids, rides } = (await investigate?.(further)) ?? alarm;
+  const present = { ...alarm, count, ids, rides };
   if (!isUpdateDue) return { ...incident, alarm: present, reported };
   const update = { ...present, updatedAt: instant(now) };
   return { ...incident, alarm: update, isAnnounced: false, reported: { at: now, count, members } };
@@ -58,7 +66,7 @@ function clearIfOver(incident: Incident, result: CheckResult, { now, clearAfter 
   const wellSince = Math.min(incident.wellSince ?? now, now);
   if (result.fault) return { ...incident, wellSince: undefined };
   if (!result.clearsAtOnce && now - wellSince < clearAfter) return { ...incident, wellSince };
-  const { count, reason, ids, rides, likelyCauses, updatedAt, ...alarm } = incident.alarm;
+  const { count, reason, codedReason, ids, rides, likelyCauses, updatedAt, ...alarm } = incident.alarm;
   return { ...incident, alarm: { ...alarm, clearedAt: instant(now) }, isAnnounced: false };
 }
 

@@ -1,7 +1,7 @@
 import { readKnown } from '../../bookings/known-bookings.ts';
 import { isOpen } from '../../bookings/reconcile/missing.ts';
 import { localDate } from '../../events/calendar.ts';
-import { reasonFor } from '../../events/wording/reasons.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { bookingsBetween } from '../../store/bookings/rides.ts';
 import type { Store } from '../../store/store.ts';
 import type { FeedStatus } from '../../timetable/feeds/status.ts';
@@ -15,11 +15,12 @@ const READ_AT_ONCE = 50;
 const MAX_BOOKINGS_NAMED = 5;
 
 function* ofFeed({ sink: name, current, held, failing, lastFetch }: FeedStatus, now: number): Generator<Problem> {
-  if (failing) yield { code: 'feed_failing', name, ...failing };
-  if (lastFetch?.result === 'rejected') yield { code: 'feed_rejected', name, reason: lastFetch.detail };
-  if (held?.cause === 'loses-trips') yield { code: 'feed_held', name, reason: held.reason };
+  if (failing) yield { code: 'feed_failing', name, since: failing.since, reason: failing.codedReason };
+  if (lastFetch?.result === 'rejected')
+    yield { code: 'feed_rejected', name, reason: lastFetch.codedDetail ?? lastFetch.detail };
+  if (held?.cause === 'loses-trips') yield { code: 'feed_held', name, reason: held.codedReason };
   if (!current) return;
-  const reason = reasonFor('last_day', { date: current.validUntil });
+  const reason = coded('last_day', { date: current.validUntil });
   const hasSuccessor =
     held?.cause === 'starts-in-future' && held.validFrom <= localDate(Date.parse(current.validUntil), 1);
   if (current.validUntil < localDate(now)) yield { code: 'feed_expired', name, reason };
@@ -53,7 +54,7 @@ export async function daysWithoutTrips(dependencies: HealthDependencies, now: nu
     for (const date of dates.filter((each) => idle.every((ofSink) => ofSink.includes(each)))) {
       const ids = await someOpenBookings(store, source, date);
       if (ids.length > 0)
-        return [{ code: 'feed_without_trips', name: sinks[0], ids, reason: reasonFor('no_trips', { date }) }];
+        return [{ code: 'feed_without_trips', name: sinks[0], ids, reason: coded('no_trips', { date }) }];
     }
     return [];
   });

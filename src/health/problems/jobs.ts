@@ -1,7 +1,8 @@
 import { dueLists } from '../../bookings/ride-lists/due-lists.ts';
 import { localDate } from '../../events/calendar.ts';
 import { GATEWAY_SOURCE } from '../../events/event-types.ts';
-import { reasonFor } from '../../events/wording/reasons.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import type { Reason } from '../../platform/reason.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { liveNodes } from '../../store/monitoring/nodes.ts';
 import type { HealthDependencies } from './dependencies.ts';
@@ -13,7 +14,7 @@ const DOWNLOAD_MS = 30 * MINUTE_MS;
 
 interface Job {
   dueAt: number;
-  reason: string;
+  reason: Reason;
 }
 
 async function reconciliations({ reconciler }: HealthDependencies): Promise<Job[]> {
@@ -22,7 +23,7 @@ async function reconciliations({ reconciler }: HealthDependencies): Promise<Job[
     // A failing one pauses on purpose, and is a problem of its own.
     if (failing) return [];
     const dueAt = lastRun ? lastRun.finishedAt + every : waitsForFeedUntil;
-    return { dueAt, reason: reasonFor('reconciliation_late', { source }) };
+    return { dueAt, reason: coded('reconciliation_late', { source }) };
   });
   return (await Promise.all(jobs)).flat();
 }
@@ -33,14 +34,14 @@ async function rideLists({ store, settings }: HealthDependencies, now: number): 
   return due
     .flatMap((lists) => [...lists.values()])
     .filter(({ date }) => date >= localDate(now))
-    .map(({ dueAt, date }) => ({ dueAt, reason: reasonFor('list_late', { date }) }));
+    .map(({ dueAt, date }) => ({ dueAt, reason: coded('list_late', { date }) }));
 }
 
 async function fetches({ feeds }: HealthDependencies): Promise<Job[]> {
   const jobs = feeds.schedules.map(async ({ key: sink, repeat }) => {
     const { lastFetch, failing } = await feeds.status(sink);
     if (failing || !('every' in repeat)) return [];
-    return { dueAt: (lastFetch?.at ?? 0) + repeat.every + DOWNLOAD_MS, reason: reasonFor('fetch_late', { sink }) };
+    return { dueAt: (lastFetch?.at ?? 0) + repeat.every + DOWNLOAD_MS, reason: coded('fetch_late', { sink }) };
   });
   return (await Promise.all(jobs)).flat();
 }
@@ -58,7 +59,7 @@ export async function overdueJobs(dependencies: HealthDependencies, now: number)
   ]);
   const overdue = [
     ...others.flat(),
-    ...tasks.map(({ task, dueAt }) => ({ dueAt, reason: reasonFor('task_late', { task }) })),
+    ...tasks.map(({ task, dueAt }) => ({ dueAt, reason: coded('task_late', { task }) })),
   ]
     .filter(({ dueAt }) => dueAt < now - OVERDUE_AFTER_MS)
     .sort((a, b) => a.dueAt - b.dueAt);

@@ -1,4 +1,4 @@
-import { reasonFor } from '../../events/wording/reasons.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import type { NodeReport } from '../../store/monitoring/nodes.ts';
 import { readStoreLoss } from '../../store/monitoring/store-loss.ts';
 import type { Store } from '../../store/store.ts';
@@ -15,9 +15,9 @@ export function* nodeProblems(nodes: NodeReport[], rulesVersion: string): Genera
   const differing = nodes.find((node) => node.rulesVersion && node.rulesVersion !== rulesVersion);
   if (outdated?.changedFiles) {
     const files = outdated.changedFiles.join(', ');
-    yield { code: 'reload_needed', reason: reasonFor('files_changed', { host: outdated.host, files }) };
+    yield { code: 'reload_needed', reason: coded('files_changed', { host: outdated.host, files }) };
   } else if (differing) {
-    yield { code: 'rules_differ', reason: reasonFor('other_rules', { host: differing.host, pid: `${differing.pid}` }) };
+    yield { code: 'rules_differ', reason: coded('other_rules', { host: differing.host, pid: differing.pid }) };
   }
 }
 

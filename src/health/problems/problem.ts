@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { ALARM_KINDS, type ProblemCode, STATUS_ONLY_CODES } from '../../events/event-types.ts';
 import { countText, problemWording } from '../../events/wording/problems.ts';
-import { causeOf } from '../../events/wording/reasons.ts';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { joined } from '../../events/wording/values.ts';
+import type { Reason } from '../../platform/reason.ts';
+import { reasonSchema } from '../../platform/reason-schema.ts';
 
 /** Something that is wrong now. Its words are in events/wording/problems.ts. */
 export interface Problem {
@@ -11,8 +13,7 @@ export interface Problem {
   name?: string;
   since?: number;
   count?: number;
-  /** In English, with error codes. */
-  reason?: string;
+  reason?: Reason;
   /** The first few events or bookings concerned. */
   ids?: string[];
   /** Personal data, so for administrators only. */
@@ -28,10 +29,7 @@ export const problemSchema = z.object({
   ids: z.array(z.string()).optional().describe('The first few events or bookings concerned.'),
   recipients: z.array(z.string()).optional().describe('The refused mail addresses. For administrators only.'),
   reason: z.string().optional().describe('In English, with error codes.'),
-  cause: z
-    .object({ code: z.string(), params: z.record(z.string(), z.string()) })
-    .optional()
-    .describe('`reason` as a code with parameters, where it has one.'),
+  codedReason: reasonSchema.optional(),
   text: z.string().describe('All of this in one English line.'),
 });
 
@@ -56,7 +54,7 @@ function textOf(problem: Problem): string {
   const examples = joined(', ', ...(recipients ?? ids.slice(0, MAX_IDS_IN_TEXT)), ids.length > MAX_IDS_IN_TEXT && '…');
   const amount = count !== undefined && counts && `${counts}: ${countText(code, count, 'en')}`;
   const concerned = joined(' ', amount, examples && `(${examples})`);
-  return `${joined('. ', joined(': ', title, name), concerned, reason && `Reason: ${reason.replace(/\.$/, '')}`)}.`;
+  return `${joined('. ', joined(': ', title, name), concerned, reason && `Reason: ${inEnglish(reason).replace(/\.$/, '')}`)}.`;
 }
 
 export function reported(problem: Problem): ReportedProblem {
@@ -65,7 +63,8 @@ export function reported(problem: Problem): ReportedProblem {
     ...problem,
     severity: FAILING_CODES.includes(code) ? 'failing' : 'warning',
     since: since === undefined ? undefined : new Date(since).toISOString(),
-    cause: causeOf(reason),
+    reason: inEnglish(reason),
+    codedReason: reason,
     text: textOf(problem),
   };
 }

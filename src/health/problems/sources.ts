@@ -1,5 +1,6 @@
 import { readState, type SourceState } from '../../bookings/reconcile/state.ts';
 import { ATTENTION, type Attention } from '../../events/booking.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { readApiWaits } from '../../intake/api-for.ts';
 import { readAttention } from '../../store/bookings/attention.ts';
 import type { HealthDependencies } from './dependencies.ts';
@@ -21,7 +22,13 @@ function* leftUndecided(name: string, { runs, doubts }: SourceState): Generator<
     const count = run ? run.malformed.count + run.unknownStatus.count : 0;
     if (!run || count === 0) continue;
     const ids = [...run.malformed.ids, ...run.unknownStatus.ids].slice(0, MAX_BOOKINGS_NAMED);
-    yield { code: 'bookings_unreadable', name, count, ids, reason: run.causes.join('; ') };
+    yield {
+      code: 'bookings_unreadable',
+      name,
+      count,
+      ids,
+      reason: coded('items_unreadable', { causes: run.codedCauses ?? run.causes }),
+    };
     break;
   }
   const ids = doubts.slice(0, MAX_BOOKINGS_NAMED).map(([id]) => id);
@@ -33,7 +40,8 @@ async function reconciliationProblems({ store, reconciler }: HealthDependencies,
   const [status, state] = await Promise.all([reconciler.status(name), readState(store, name)]);
   if (!state) return [];
   // The alarm waits for a failure to last. Until then it is no less true that nothing is compared.
-  const failure = status?.failing ?? Object.values(state.failures)[0];
+  const lasting = status?.failing && { since: status.failing.since, reason: status.failing.codedReason };
+  const failure = lasting ?? Object.values(state.failures)[0];
   if (failure) return [{ code: 'reconciliation_failing', name, since: failure.since, reason: failure.reason }];
   return [...leftUndecided(name, state)];
 }

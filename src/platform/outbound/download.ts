@@ -4,6 +4,7 @@ import type { Dispatcher } from 'undici';
 import { isTransient } from '../backoff.ts';
 import { ACCEPT_ENCODING } from './content-encoding.ts';
 import { type GetRequest, type GetResponse, HttpError, httpGet, type Timeouts } from './http-get.ts';
+import { connectionReason } from './reason-texts.ts';
 
 const TIMEOUTS: Timeouts = { headersMs: 60_000, idleMs: 60_000, totalMs: 30 * 60_000 };
 
@@ -56,7 +57,11 @@ export async function saveDownload(response: GetResponse, options: DownloadOptio
   if (status === 304 && (options.validators?.etag || options.validators?.lastModified)) return { kind: 'unchanged' };
   if (status === 404) return { kind: 'missing' };
   if (!isWholeFile(status))
-    throw new HttpError('status', `${response.origin} answered HTTP ${status}`, isTransient(status));
+    throw new HttpError(
+      'status',
+      connectionReason('answer_status', { origin: response.origin, status }),
+      isTransient(status),
+    );
   const hash = createHash('sha256');
   let bytes = 0;
   const file = await open(options.path, 'w');

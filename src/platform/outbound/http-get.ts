@@ -1,9 +1,11 @@
 import { addAbortListener } from 'node:events';
 import type { Dispatcher } from 'undici';
+import type { CodedReason } from '../reason.ts';
 import { loginHeader } from './address.ts';
 import { connectionFailure } from './connection-failure.ts';
 import { decodedBody } from './content-encoding.ts';
 import { Cookies } from './cookies.ts';
+import { connectionReason, connectionReasonInEnglish } from './reason-texts.ts';
 
 /** As many as curl follows. */
 const MAX_REDIRECTS = 50;
@@ -15,11 +17,11 @@ export type HttpErrorCode = 'network' | 'timeout' | 'cut_short' | 'too_large' | 
 export class HttpError extends Error {
   constructor(
     readonly code: HttpErrorCode,
-    message: string,
+    readonly codedReason: CodedReason,
     /** Whether the same request may well succeed later. */
     readonly transient: boolean,
   ) {
-    super(message);
+    super(connectionReasonInEnglish(codedReason));
   }
 }
 
@@ -54,10 +56,10 @@ export interface GetResponse {
 /** Only the code of an underlying error is passed on, since its text may quote the address or a header. */
 function transportError(error: unknown, origin: string, phase: 'network' | 'cut_short'): HttpError {
   if (error instanceof HttpError) return error;
-  const { code, reason } = connectionFailure(error);
-  if (/TIMEOUT|TIMEDOUT/.test(code)) return new HttpError('timeout', `${origin} went silent (${code})`, true);
-  const what = phase === 'network' ? `${origin} could not be reached` : `the answer of ${origin} was cut short`;
-  return new HttpError(phase, `${what}: ${reason}`, code !== 'UND_ERR_INVALID_ARG');
+  const { code, codedReason: reason } = connectionFailure(error);
+  if (/TIMEOUT|TIMEDOUT/.test(code)) return new HttpError('timeout', connectionReason('silent', { origin }), true);
+  const what = phase === 'network' ? 'unreachable' : 'cut_short';
+  return new HttpError(phase, connectionReason(what, { origin, reason }), code !== 'UND_ERR_INVALID_ARG');
 }
 
 function toGetResponse(
@@ -69,10 +71,10 @@ function toGetResponse(
 
   async function* chunks(maxBytes: number): AsyncGenerator<Buffer> {
     const tooLarge = () =>
-      new HttpError('too_large', `the answer of ${origin} is over the limit of ${maxBytes} bytes`, false);
+      new HttpError('too_large', connectionReason('answer_too_large', { origin, bytes: maxBytes }), false);
     if (Number(header('content-length')) > maxBytes) throw tooLarge();
     const decoded = decodedBody(body, headers['content-encoding']);
-    if (!decoded) throw new HttpError('encoding', `${origin} used a Content-Encoding that was not asked for`, false);
+    if (!decoded) throw new HttpError('encoding', connectionReason('answer_encoding', { origin }), false);
     let bytes = 0;
     try {
       for await (const chunk of decoded) {
@@ -93,10 +95,10 @@ function redirectTarget(from: URL, location: string | undefined): URL {
   const escaped = location?.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
   const target = escaped ? URL.parse(escaped, from.href) : null;
   if (!target || !/^https?:$/.test(target.protocol)) {
-    throw new HttpError('redirect', `${from.origin} redirects to something that is no web address`, false);
+    throw new HttpError('redirect', connectionReason('redirect_invalid', { origin: from.origin }), false);
   }
   if (from.protocol === 'https:' && target.protocol === 'http:') {
-    throw new HttpError('redirect', `${from.origin} redirects from https to unencrypted http`, false);
+    throw new HttpError('redirect', connectionReason('redirect_unencrypted', { origin: from.origin }), false);
   }
   return target;
 }
@@ -146,7 +148,11 @@ async function followRedirects(get: GetRequest, signal: AbortSignal): Promise<Ge
     crossOrigin ||= target.origin !== url.origin;
     url = target;
   }
-  throw new HttpError('redirect', `more than ${MAX_REDIRECTS} redirects, the last to ${url.origin}`, false);
+  throw new HttpError(
+    'redirect',
+    connectionReason('redirects_endless', { limit: MAX_REDIRECTS, origin: url.origin }),
+    false,
+  );
 }
 
 /** One GET, redirects followed. The response is valid only within `consume`; what that leaves unread is dropped. */
@@ -157,8 +163,11 @@ export async function httpGet<Result>(
   get.signal?.throwIfAborted();
   const stop = new AbortController();
   const link = get.signal && addAbortListener(get.signal, () => stop.abort(get.signal?.reason));
-  const timeoutMessage = `${new URL(get.url).origin} did not finish within ${get.timeouts.totalMs / 1000} s`;
-  const timer = setTimeout(() => stop.abort(new HttpError('timeout', timeoutMessage, true)), get.timeouts.totalMs);
+  const unfinished = connectionReason('unfinished', {
+    origin: new URL(get.url).origin,
+    seconds: get.timeouts.totalMs / 1000,
+  });
+  const timer = setTimeout(() => stop.abort(new HttpError('timeout', unfinished, true)), get.timeouts.totalMs);
   // undici notices an abort only once it is connected.
   const aborted = new Promise<never>((_, reject) => addAbortListener(stop.signal, () => reject(stop.signal.reason)));
   try {

@@ -1,4 +1,5 @@
 import { UserError } from '../../platform/errors.ts';
+import { reasonOfError } from '../../platform/reason.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { isConnectionLost, stackOf } from '../../store/redis/failures.ts';
 import { isFetchDue, isMaintenanceDue } from './due.ts';
@@ -7,7 +8,7 @@ import { type FetchDependencies, fetchFeed } from './fetch-feed.ts';
 import { FolderWriter } from './folder-writer.ts';
 import { type MaintenanceDependencies, maintain } from './maintenance.ts';
 import { accept, rollBack } from './on-request.ts';
-import type { Step } from './publishing.ts';
+import { failureReport, type Step } from './publishing.ts';
 import { FeedRecords, type Work } from './records.ts';
 import type { FetchReport } from './status.ts';
 
@@ -67,7 +68,7 @@ export class FeedRun {
   async #recordFailure(work: Work, error: Error & { retryAfterMs?: number }): Promise<void> {
     // The task is retried as a whole when Redis is back.
     if (isConnectionLost(error)) throw error;
-    const isNews = await this.#records.noteFailure(work, error.message, error.retryAfterMs);
+    const isNews = await this.#records.noteFailure(work, reasonOfError(error), error.retryAfterMs);
     const details = {
       sink: this.feed.sink,
       reason: error.message,
@@ -99,13 +100,14 @@ export class FeedRun {
       const writer = await FolderWriter.open(this.feed);
       const { state, report } = await fetchFeed(writer, this.dependencies, { signal, update: update?.id });
       if (state !== writer.state) await writer.save(state);
-      if (report.result === 'missing') await this.#records.noteFailure('fetch', report.detail, RETRY_MISSING_MS);
+      if (report.result === 'missing')
+        await this.#records.noteFailure('fetch', report.codedDetail ?? report.detail, RETRY_MISSING_MS);
       else await this.#records.noteSuccess('fetch');
       outcome = report;
     } catch (error) {
       signal.throwIfAborted();
       await this.#recordFailure('fetch', error as Error);
-      outcome = { result: 'failed', detail: (error as Error).message };
+      outcome = failureReport('failed', reasonOfError(error));
     }
     const report = { ...outcome, at: Date.now() };
     await this.#records.noteFetch({ ...attempt, report });

@@ -1,6 +1,7 @@
 import type { FEED_EVENT_TYPES } from '../../events/event-types.ts';
 import type { FeedHeldData } from '../../events/gateway-data.ts';
 import type { Validators } from '../../platform/outbound/download.ts';
+import type { Reason } from '../../platform/reason.ts';
 import type { FeedSummary } from '../gtfs/inspection.ts';
 
 // What a feed's folder says about itself. Times are epoch milliseconds.
@@ -35,7 +36,7 @@ export interface Offer {
   update?: string;
   sha256?: string;
   validators?: Validators;
-  rejection?: string;
+  rejection?: Reason;
 }
 
 export interface FeedState {
@@ -43,8 +44,8 @@ export interface FeedState {
   /** The last one published or held comes first. */
   versions: KeptVersion[];
   /** `modifiedAt` is a whole second, and later with each publication. `warnings` add to the version's own. */
-  published?: { version: string; modifiedAt: number; warnings?: string[]; rollback?: true };
-  held?: Pick<FeedHeldData, 'version' | 'cause' | 'reason' | 'until'>;
+  published?: { version: string; modifiedAt: number; warnings?: Reason[]; rollback?: true };
+  held?: Pick<FeedHeldData, 'version' | 'cause' | 'until'> & { reason: Reason };
   offer?: Offer;
   /** Of the last acceptable feed that the source offered. A rollback holds while this stays the same. */
   offeredFingerprint?: string;

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
+import { coded } from '../../events/wording/reasons.ts';
 import { type ApiDependencies, apiFor } from '../../intake/api-for.ts';
 import { errorCode } from '../../platform/errors.ts';
 import { type DownloadOptions, type DownloadResult, download } from '../../platform/outbound/download.ts';
@@ -9,7 +10,7 @@ import type { Feed } from './feed.ts';
 import type { FeedState } from './feed-state.ts';
 import type { FolderWriter } from './folder-writer.ts';
 import { nothingNew, publishHoldOrReject, rejectTooLarge } from './publish-hold-or-reject.ts';
-import type { Step } from './publishing.ts';
+import { failureReport, type Step } from './publishing.ts';
 
 export type FetchDependencies = ApiDependencies;
 
@@ -37,9 +38,10 @@ async function downloadFeed({ settings }: Feed, dependencies: FetchDependencies,
 }
 
 function missing(state: FeedState, requestId: string | undefined): Step {
-  const kept = state.published ? `version ${state.published.version} stays published` : 'nothing is published yet';
-  const detail = `the source has no active timetable (HTTP 404${requestId ? `, requestId ${requestId}` : ''}); ${kept}`;
-  return { state, report: { result: 'missing', detail } };
+  const { published } = state;
+  const kept = published ? coded('version_stays', { version: published.version }) : coded('nothing_published');
+  const codes = requestId ? `HTTP 404, requestId ${requestId}` : 'HTTP 404';
+  return { state, report: failureReport('missing', coded('feed_missing', { codes, kept })) };
 }
 
 /** Downloads, checks and judges. Throws if the source or the disk fails; a bad feed is a result. */

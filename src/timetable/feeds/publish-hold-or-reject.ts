@@ -2,6 +2,8 @@
 // or if validity-rules.ts finds that it has expired. Those rules also say when a usable feed is held.
 
 import { stat } from 'node:fs/promises';
+import { coded, inEnglish } from '../../events/wording/reasons.ts';
+import type { Reason } from '../../platform/reason.ts';
 import { changesBetween, inspectFeed } from '../gtfs/inspect-in-thread.ts';
 import type { UnusableFeed, UsableFeed } from '../gtfs/inspection.ts';
 import { FEED_LIMITS, megabytes } from '../gtfs/limits.ts';
@@ -15,29 +17,29 @@ import {
   publishedVersion,
 } from './feed-state.ts';
 import type { FolderWriter } from './folder-writer.ts';
-import { applyDecision, heldReport, reject, rejectedReport, type Step, withoutHold } from './publishing.ts';
+import { applyDecision, failureReport, heldReport, reject, type Step, withoutHold } from './publishing.ts';
 import { judgeFeed } from './validity-rules.ts';
 
 const VERSION_LENGTH = 12;
-const TOO_LARGE = `the zip is larger than the limit of ${megabytes(FEED_LIMITS.zipBytes)}`;
+const TOO_LARGE = coded('zip_too_large', { limit: megabytes(FEED_LIMITS.zipBytes) });
 
 const BY_REASON = 'reason ';
 
 // A rejection is announced once for each bad feed, so each needs an identity.
 
 /** A download that is too large or no zip is identified by the reason, since an error page differs each time. */
-const identityByReason = (reason: string) => BY_REASON + reason;
+const identityByReason = (reason: Reason) => BY_REASON + inEnglish(reason);
 
 /** After a good feed, the same reason is a new incident. */
 const outlastsGoodFeed = (identity: string) => !identity.startsWith(BY_REASON);
 
 /** Goes by the files inside, so that a source which zips them anew for each request keeps one identity. */
 function identityOfBadZip({ reason, contents }: UnusableFeed, sha256: string): string {
-  return contents ?? (reason.startsWith('not a zip') ? identityByReason(reason) : sha256);
+  return contents ?? (reason.code.startsWith('not_zip') ? identityByReason(reason) : sha256);
 }
 
 export function nothingNew(state: FeedState): Step {
-  if (state.offer?.rejection) return { state, report: rejectedReport(state.offer.rejection) };
+  if (state.offer?.rejection) return { state, report: failureReport('rejected', state.offer.rejection) };
   if (state.held) return { state, report: heldReport(state.held) };
   const stays = `version ${state.published?.version} stays published`;
   const detail = isRolledBack(state)
@@ -47,7 +49,7 @@ export function nothingNew(state: FeedState): Step {
 }
 
 const withRejection = ({ state, report }: Step): Step => ({
-  state: { ...state, offer: state.offer && { ...state.offer, rejection: report.detail } },
+  state: { ...state, offer: state.offer && { ...state.offer, rejection: report.codedDetail } },
   report,
 });
 

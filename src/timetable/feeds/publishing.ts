@@ -1,9 +1,11 @@
 import { localDate } from '../../events/calendar.ts';
+import { inEnglish, reasonFields } from '../../events/wording/reasons.ts';
+import type { Reason } from '../../platform/reason.ts';
 import { changesBetween } from '../gtfs/inspect-in-thread.ts';
 import { announcing } from './announcements.ts';
 import type { Feed } from './feed.ts';
 import { type FeedState, type KeptVersion, keptVersion, offeredVersion } from './feed-state.ts';
-import type { FetchReport } from './status.ts';
+import { type FetchReport, warningFields } from './status.ts';
 import { type FeedDecision, whyNoTrips } from './validity-rules.ts';
 
 // Each of these gives the next state, with its announcement in it. Nothing has happened until that is saved.
@@ -28,7 +30,7 @@ export async function publish(
   { sink, folder, url, settings }: Feed,
   state: FeedState,
   kept: KeptVersion,
-  { warnings = [], rollback }: { warnings?: string[]; rollback?: true },
+  { warnings = [], rollback }: { warnings?: Reason[]; rollback?: true },
 ): Promise<Step> {
   const { version, validFrom, validUntil, counts } = kept;
   const before = state.published;
@@ -47,29 +49,31 @@ export async function publish(
   const next = { ...state, versions, held: undefined, published: { version, modifiedAt, warnings, rollback } };
   const data = { feed: sink, version, url, validFrom, validUntil, counts, changes, rollback };
   return {
-    state: announcing(next, 'feed.published', { ...data, warnings: [...kept.warnings, ...warnings] }),
+    state: announcing(next, 'feed.published', { ...data, ...warningFields([...kept.warnings, ...warnings]) }),
     report: {
       result: 'published',
       version,
       detail: `version ${version} is published`,
-      warnings: noTrips ? [`no trips run today: ${noTrips}`] : undefined,
+      warnings: noTrips ? [`no trips run today: ${inEnglish(noTrips)}`] : undefined,
     },
   };
 }
 
-export const rejectedReport = (reason: string) => ({ result: 'rejected', detail: reason }) as const;
+export function failureReport(result: 'rejected' | 'missing' | 'failed', reason: Reason): Step['report'] {
+  return { result, detail: inEnglish(reason), codedDetail: reason };
+}
 
 export const heldReport = ({ version, until, reason }: NonNullable<FeedState['held']>) =>
-  ({ result: 'held', version, detail: `version ${version} is held until ${until}: ${reason}` }) as const;
+  ({ result: 'held', version, detail: `version ${version} is held until ${until}: ${inEnglish(reason)}` }) as const;
 
 /** `identity` tells one bad version from another. */
-export function reject({ sink }: Feed, state: FeedState, reason: string, identity: string): Step {
+export function reject({ sink }: Feed, state: FeedState, reason: Reason, identity: string): Step {
   const rejected = [identity, ...state.rejected.filter((known) => known !== identity)].slice(0, REMEMBERED_REJECTIONS);
   const next = { ...state, rejected };
   const isNew = !state.rejected.includes(identity);
   return {
-    state: isNew ? announcing(next, 'feed.rejected', { feed: sink, reason }) : next,
-    report: rejectedReport(reason),
+    state: isNew ? announcing(next, 'feed.rejected', { feed: sink, ...reasonFields(reason) }) : next,
+    report: failureReport('rejected', reason),
   };
 }
 
@@ -84,5 +88,6 @@ export async function applyDecision(
   const { version, counts } = kept;
   const held = { version, cause: decision.cause, reason: decision.reason, until: decision.until };
   const next = { ...state, held, versions: [kept, ...others(withoutHold(state), version)] };
-  return { state: announcing(next, 'feed.held', { feed: feed.sink, ...held, counts }), report: heldReport(held) };
+  const data = { feed: feed.sink, ...held, ...reasonFields(held.reason), counts };
+  return { state: announcing(next, 'feed.held', data), report: heldReport(held) };
 }

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { atLeastRetryAfter, backoffMs } from '../../platform/backoff.ts';
+import type { Reason } from '../../platform/reason.ts';
 import { Documents } from '../../store/documents.ts';
 import type { Store } from '../../store/store.ts';
 import type { FetchReport } from './status.ts';
@@ -11,7 +13,7 @@ export type Work = 'fetch' | 'upkeep';
 
 interface Failing {
   since: number;
-  reason: string;
+  reason: Reason;
   failures: number;
   retryAt: number;
 }
@@ -55,12 +57,12 @@ export class FeedRecords {
   }
 
   /** Tells whether it is news: the first failure in a row, or one for another reason. */
-  async noteFailure(work: Work, reason: string, retryAfterMs?: number): Promise<boolean> {
+  async noteFailure(work: Work, reason: Reason, retryAfterMs?: number): Promise<boolean> {
     const before = (await this.read())[work];
     const failures = (before?.failures ?? 0) + 1;
     const retryAt = Date.now() + atLeastRetryAfter(backoffMs(failures, MAX_RETRY_WAIT_MS), retryAfterMs);
     await this.#documents.write(work, { since: before?.since ?? Date.now(), reason, failures, retryAt });
-    return before?.reason !== reason;
+    return inEnglish(before?.reason) !== inEnglish(reason);
   }
 
   noteSuccess(work: Work): Promise<void> {

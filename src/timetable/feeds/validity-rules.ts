@@ -1,6 +1,8 @@
 import { DateTime } from 'luxon';
 import { dayOfDate, localDate, TIME_ZONE } from '../../events/calendar.ts';
 import type { FeedHeldData } from '../../events/gateway-data.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import type { Reason } from '../../platform/reason.ts';
 import { DAY_MS } from '../../platform/time-units.ts';
 import type { FeedSummary } from '../gtfs/inspection.ts';
 import { runsOn } from '../gtfs/service-days.ts';
@@ -8,21 +10,21 @@ import { runsOn } from '../gtfs/service-days.ts';
 const LOST_TRIPS_HOLD_MS = DAY_MS;
 
 type Judged = Pick<FeedSummary, 'runningTrips' | 'validFrom' | 'validUntil'>;
-type Hold = Pick<FeedHeldData, 'cause' | 'reason'> & { endsAt: number };
+type Hold = Pick<FeedHeldData, 'cause'> & { reason: Reason; endsAt: number };
 
 export type FeedDecision =
   /** `warnings` come on top of the summary's own. */
-  | { action: 'publish'; warnings: string[] }
-  | { action: 'reject'; reason: string }
-  | ({ action: 'hold' } & Pick<FeedHeldData, 'cause' | 'reason' | 'until'>);
+  | { action: 'publish'; warnings: Reason[] }
+  | { action: 'reject'; reason: Reason }
+  | ({ action: 'hold'; reason: Reason } & Pick<FeedHeldData, 'cause' | 'until'>);
 
 const startOf = (date: string, plusDays = 0) =>
   DateTime.fromISO(date, { zone: TIME_ZONE }).plus({ days: plusDays }).toMillis();
 
 /** Why no trips run on a day, if it lies outside the feed's days of service. */
-export function whyNoTrips({ validFrom, validUntil }: Omit<Judged, 'runningTrips'>, date: string): string | undefined {
-  if (date < validFrom) return `the feed starts only on ${validFrom}`;
-  return date > validUntil ? `the feed expired on ${validUntil}` : undefined;
+export function whyNoTrips({ validFrom, validUntil }: Omit<Judged, 'runningTrips'>, date: string): Reason | undefined {
+  if (date < validFrom) return coded('feed_in_future', { date: validFrom });
+  return date > validUntil ? coded('feed_ended', { date: validUntil }) : undefined;
 }
 
 /** Unlike `whyNoTrips`, this knows of the days without service in between, such as Sundays. */
@@ -35,11 +37,11 @@ function reasonsToHold(candidate: Judged, published: Judged | undefined, today: 
   if (candidate.validFrom > today) {
     // Waiting helps only if the published feed covers days before the new one's first.
     const helps = published && published.validFrom < candidate.validFrom;
-    const reason = `the feed starts only on ${candidate.validFrom}`;
+    const reason = coded('feed_in_future', { date: candidate.validFrom });
     found.push({ cause: 'starts-in-future', reason, endsAt: helps ? startOf(candidate.validFrom) : 0 });
   }
   if (published && candidate.runningTrips * 2 < published.runningTrips) {
-    const reason = `the number of running trips falls from ${published.runningTrips} to ${candidate.runningTrips}`;
+    const reason = coded('feed_loses_trips', { before: published.runningTrips, after: candidate.runningTrips });
     found.push({ cause: 'loses-trips', reason, endsAt: firstSeenAt + LOST_TRIPS_HOLD_MS });
   }
   return found;
@@ -57,13 +59,13 @@ export function judgeFeed(
 ): FeedDecision {
   const today = localDate(now);
   const publishedEndsAt = published ? startOf(published.validUntil, 1) : 0;
-  const warnings: string[] = [];
+  const warnings: Reason[] = [];
   if (candidate.validUntil < today) {
-    const expired = `the feed expired on ${candidate.validUntil}`;
+    const date = candidate.validUntil;
     if (published && publishedEndsAt > now) {
-      return { action: 'reject', reason: `${expired}, while the published one is valid until ${published.validUntil}` };
+      return { action: 'reject', reason: coded('feed_older', { date, publishedDate: published.validUntil }) };
     }
-    warnings.push(published ? `${expired}; its predecessor has expired too` : expired);
+    warnings.push(coded(published ? 'feed_ended_too' : 'feed_ended', { date }));
   }
 
   const found = reasonsToHold(candidate, published, today, firstSeenAt);
@@ -71,5 +73,6 @@ export function judgeFeed(
   const [longest] = found.toSorted((a, b) => b.endsAt - a.endsAt);
   const until = Math.min(longest?.endsAt ?? 0, publishedEndsAt);
   if (!longest || until <= now) return { action: 'publish', warnings: [...warnings, ...reasons] };
-  return { action: 'hold', cause: longest.cause, reason: reasons.join(', and '), until: new Date(until).toISOString() };
+  const reason = reasons.reduce((first, second) => coded('both', { first, second }));
+  return { action: 'hold', cause: longest.cause, reason, until: new Date(until).toISOString() };
 }

@@ -1,3 +1,5 @@
+import { coded } from '../../events/wording/reasons.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 import type { PackedCalls } from './calls.ts';
 import { GARBLED } from './csv-rows.ts';
 import type { FeedLimits } from './limits.ts';
@@ -67,19 +69,18 @@ function timeTable({ calls: collected, trips, stops, areas }: Timetable): RideTa
 }
 
 /** Encodes as much as fits the limit, giving up times first, then lines, then stop names. */
-export function encodeRideIndex(timetable: Timetable, limits: FeedLimits): { bytes: Buffer; warning?: string } {
+export function encodeRideIndex(timetable: Timetable, limits: FeedLimits): { bytes: Buffer; warning?: CodedReason } {
   const stops = stopTable(timetable);
   const trips = tripTable(timetable);
   const times = timeTable(timetable);
-  const without = (lost: string) => `the feed is too large for the ride index: rides get no ${lost} from it`;
-  const choices: [RideTables, string?][] = [
-    [{ stops, trips }, without('times')],
-    [{ stops }, without('times or lines')],
+  const choices: [RideTables, CodedReason?][] = [
+    [{ stops, trips }, coded('index_without_times')],
+    [{ stops }, coded('index_without_lines')],
   ];
   if (times) choices.unshift([{ stops, trips, times }]);
   for (const [tables, warning] of choices) {
     const bytes = encodeSideFile(tables);
     if (bytes.length <= limits.rideIndexBytes) return { bytes, warning };
   }
-  return { bytes: encodeSideFile({}), warning: without('times, lines or stop names') };
+  return { bytes: encodeSideFile({}), warning: coded('index_without_stops') };
 }

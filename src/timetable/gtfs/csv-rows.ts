@@ -1,12 +1,14 @@
 import { StringDecoder } from 'node:string_decoder';
 import Papa from 'papaparse';
-import { at, InvalidFeed, type Warnings } from './faults.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import type { CodedReason } from '../../platform/reason.ts';
+import { InvalidFeed, type Warnings } from './faults.ts';
 import { splitMisquoted } from './misquoted.ts';
 
 /** What decoding leaves in place of bytes that are not UTF-8. */
 export const GARBLED = '\uFFFD';
 
-const SWALLOWS = 'a quote is not closed, and swallows the lines after it';
+const SWALLOWS = coded('quote_swallows');
 
 function countLineEnds(text: string): number {
   let count = 0;
@@ -49,7 +51,7 @@ export class CsvRows {
   end(): void {
     this.parse(`${this.decoder.end()}\n`);
     while (this.unfinished) {
-      this.mendFirstLine('a quote is never closed');
+      this.mendFirstLine(coded('quote_unclosed'));
       this.parse('');
     }
   }
@@ -61,9 +63,7 @@ export class CsvRows {
       const isTooLong = this.unfinished.length > this.maxLength;
       // A line whose end is in the next chunk is parsed again with that.
       if (!(isMisquoted || isTooLong) || !this.unfinished.includes('\n')) break;
-      this.mendFirstLine(
-        isMisquoted ? SWALLOWS : `a quote is not closed within the limit of ${this.maxLength} characters`,
-      );
+      this.mendFirstLine(isMisquoted ? SWALLOWS : coded('quote_too_long', { limit: this.maxLength }));
     }
     this.refuseIfTooLong(this.unfinished);
   }
@@ -104,7 +104,7 @@ export class CsvRows {
   }
 
   /** Takes the first unfinished line as a whole row with wrong quotes. */
-  private mendFirstLine(faultOtherwise: string): void {
+  private mendFirstLine(faultOtherwise: CodedReason): void {
     const line = this.unfinished.slice(0, this.unfinished.indexOf('\n'));
     this.refuseIfTooLong(line);
     const fields = this.mendsQuotes && splitMisquoted(line, this.width);
@@ -118,25 +118,24 @@ export class CsvRows {
     this.refuseIfTooLong(row);
     const lines = 1 + countLineEnds(row);
     if (misquoted && lines > 1) throw this.invalid(SWALLOWS);
-    if (misquoted) this.warn('a quote inside a quoted field is not doubled');
+    if (misquoted) this.warn(coded('quote_undoubled'));
     if (row.includes(GARBLED)) {
       this.garbled = true;
-      this.warn('the text is not UTF-8, so readers will show wrong characters');
+      this.warn(coded('garbled'));
     }
     return lines;
   }
 
   private refuseIfTooLong(row: string): void {
     if (row.length <= this.maxLength) return;
-    const cause = row.includes('\n') ? 'a quote is not closed within' : 'the line is longer than';
-    throw this.invalid(`${cause} the limit of ${this.maxLength} characters`);
+    throw this.invalid(coded(row.includes('\n') ? 'quote_too_long' : 'line_too_long', { limit: this.maxLength }));
   }
 
-  private warn(fault: string): void {
-    this.warnings.add(`${at(this.file, this.line)}: ${fault}`, this.file + fault);
+  private warn(fault: CodedReason): void {
+    this.warnings.add({ file: this.file, line: this.line, fault });
   }
 
-  private invalid(cause: string): InvalidFeed {
-    return new InvalidFeed(`${at(this.file, this.line)}: ${cause}`);
+  private invalid(fault: CodedReason): InvalidFeed {
+    return new InvalidFeed({ file: this.file, line: this.line, fault });
   }
 }

@@ -1,8 +1,9 @@
 import { createHash, hash } from 'node:crypto';
+import { coded } from '../../events/wording/reasons.ts';
 import { canonicalJson } from '../../platform/json.ts';
 import { CsvRows } from './csv-rows.ts';
 import { Digest } from './digest.ts';
-import { at, InvalidFeed, quote, Warnings } from './faults.ts';
+import { anyOf, InvalidFeed, quote, Warnings } from './faults.ts';
 import { type FeedLimits, megabytes } from './limits.ts';
 import { LOCATIONS, TABLES } from './reference.ts';
 import { Row } from './row.ts';
@@ -37,11 +38,12 @@ export class FeedReader {
   }
 
   /** The rejection for files that are missing. It names one that was probably meant, such as `stops.csv`. */
-  missing(files: string[]): InvalidFeed {
+  missing(names: (string | string[])[]): InvalidFeed {
     const stemOf = (name: string) => name.toLowerCase().split('.')[0]?.trim();
-    const misnamed = [...this.files.keys()].find((name) => files.map(stemOf).includes(stemOf(name)));
-    const fault = `${files.join(', ')}: the required ${files.length > 1 ? 'files are' : 'file is'} missing`;
-    return new InvalidFeed(misnamed ? `${fault}; the zip has ${quote(misnamed)} instead` : fault);
+    const misnamed = [...this.files.keys()].find((name) => names.flat().map(stemOf).includes(stemOf(name)));
+    const files = names.map(anyOf).reduce((first, second) => coded('listing', { first, second }));
+    const fault = coded(names.length > 1 ? 'files_missing' : 'file_missing', { files });
+    return new InvalidFeed(misnamed ? coded('file_misnamed', { fault, name: quote(misnamed) }) : fault);
   }
 
   /** Checks each row's values, calls `onRow` for it, and counts the rows. A table that is absent has none. */
@@ -66,7 +68,7 @@ export class FeedReader {
         if (orderMayMatter) for (const name of fields) digest.addText(name);
         return;
       }
-      if (++count > maxRows) throw new InvalidFeed(`${at(file, line)}: more rows than the limit of ${maxRows}`);
+      if (++count > maxRows) throw new InvalidFeed({ file, line, fault: coded('too_many_rows', { limit: maxRows }) });
       row.load(fields, line, isMended);
       if (orderMayMatter) row.digest.addText('', count);
       digest.add(row.digest);
@@ -84,7 +86,7 @@ export class FeedReader {
     const entry = this.files.get(file);
     if (!entry) return undefined;
     if (entry.record.uncompressedSize > this.limits.geojsonBytes) {
-      throw new InvalidFeed(`${file}: is larger than the limit of ${megabytes(this.limits.geojsonBytes)}`);
+      throw new InvalidFeed({ file, fault: coded('entry_too_large', { limit: megabytes(this.limits.geojsonBytes) }) });
     }
     const chunks: Buffer[] = [];
     await readEntry(entry, (chunk) => chunks.push(chunk));
@@ -93,7 +95,7 @@ export class FeedReader {
       this.digests.set(file, hash('sha256', canonicalJson(value, 'features')));
       return value;
     } catch (error) {
-      throw new InvalidFeed(`${file}: is not valid JSON (${(error as Error).message})`);
+      throw new InvalidFeed({ file, fault: coded('invalid_json', { message: (error as Error).message }) });
     }
   }
 

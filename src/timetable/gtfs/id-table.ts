@@ -1,3 +1,4 @@
+import { coded } from '../../events/wording/reasons.ts';
 import { Digest } from './digest.ts';
 import type { Row } from './row.ts';
 
@@ -20,7 +21,7 @@ export class IdTable<T extends Item> extends Map<string, T> {
     if (!id) row.warnOfMissing(column);
     else if (!duplicate) this.set(detached(id), describe(this.size, new Digest().add(row.digest)));
     else {
-      row.warn(column, 'is used twice');
+      row.warn(column, coded('used_twice'));
       duplicate.digest.add(row.digest);
     }
   }

@@ -1,6 +1,7 @@
 import { addAbortListener } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { FeedChanges } from '../../events/gateway-data.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { packageFile } from '../../platform/package.ts';
 import type { FeedFiles } from './changes.ts';
 import type { Inspection } from './inspection.ts';
@@ -51,7 +52,7 @@ export async function inspectFeed(zipPath: string, { workDir, limits, signal }: 
     return await inWorker('inspect', [zipPath, workDir, { ...FEED_LIMITS, ...limits }], signal);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
-    return { usable: false, reason: `checking the feed takes more than the limit of ${HEAP_MB} MB of memory` };
+    return { usable: false, reason: coded('check_out_of_memory', { limit: `${HEAP_MB} MB` }) };
   }
 }
 

@@ -2,15 +2,19 @@ import { hash } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FeedCounts } from '../../events/gateway-data.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import type { CodedReason, Reason } from '../../platform/reason.ts';
 import { type Archive, openArchive } from './archive.ts';
 import { encodeRideIndex } from './build-ride-index.ts';
 import { encodeDigests } from './changes.ts';
-import { InvalidFeed, oneLine, Warnings } from './faults.ts';
+import { InvalidFeed, printable, Warnings } from './faults.ts';
 import { FeedReader, fingerprintOf } from './feed-reader.ts';
 import type { FeedLimits } from './limits.ts';
 import { readTimetable } from './read-timetable.ts';
 import type { ServiceDays } from './service-days.ts';
 import { findLayout, repack } from './zip-layout.ts';
+
+const MAX_DEVIATIONS_NAMED = 10;
 
 /** Plain JSON, to be kept with a version. */
 export interface FeedSummary {
@@ -24,7 +28,7 @@ export interface FeedSummary {
   validUntil: string;
   /** The days on which a trip runs. Absent in versions that 0.1.0 has kept. */
   serviceDays?: ServiceDays;
-  warnings: string[];
+  warnings: Reason[];
 }
 
 export interface UsableFeed {
@@ -40,7 +44,7 @@ export interface UsableFeed {
 
 export interface UnusableFeed {
   usable: false;
-  reason: string;
+  reason: CodedReason;
   /** A hash of the files in the zip, the same however they were zipped. Absent if they could not be listed. */
   contents?: string;
 }
@@ -52,7 +56,7 @@ function hashOfContents({ entries }: Archive): string {
   return hash('sha256', JSON.stringify(files.sort()));
 }
 
-/** The whole check of a zip. Whatever finds the feed unusable throws `InvalidFeed`, whose message becomes the reason. */
+/** The whole check of a zip. Whatever finds the feed unusable throws `InvalidFeed`, with the reason. */
 export async function inspect(zipPath: string, workDir: string, limits: FeedLimits): Promise<Inspection> {
   let archive: Archive | undefined;
   try {
@@ -75,13 +79,15 @@ export async function inspect(zipPath: string, workDir: string, limits: FeedLimi
     await writeFile(rideIndexPath, bytes);
 
     const { counts, runningTrips, validFrom, validUntil, serviceDays } = timetable;
-    const repacked = deviations.length > 0 ? [`the zip was repacked: ${deviations.join('; ')}`] : [];
-    const allWarnings = repacked.map(oneLine).concat(warnings.list(), warning ?? []);
+    const distinct = [...new Map(deviations.map((each) => [JSON.stringify(each), each])).values()];
+    const repacked =
+      distinct.length > 0 ? [coded('repacked', { deviations: distinct.slice(0, MAX_DEVIATIONS_NAMED) })] : [];
+    const allWarnings = repacked.map(printable).concat(warnings.list(), warning ?? []);
     const summary = { fingerprint, counts, runningTrips, validFrom, validUntil, serviceDays, warnings: allWarnings };
     return { usable: true, summary, publishPath, digestsPath, rideIndexPath };
   } catch (error) {
     if (!(error instanceof InvalidFeed)) throw error;
-    return { usable: false, reason: error.message, contents: archive && hashOfContents(archive) };
+    return { usable: false, reason: error.codedReason, contents: archive && hashOfContents(archive) };
   } finally {
     await archive?.close();
   }

@@ -1,4 +1,5 @@
-import { at, InvalidFeed, quote, withCause } from './faults.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import { type FileFault, InvalidFeed, withCause } from './faults.ts';
 import type { FeedReader } from './feed-reader.ts';
 import { LATITUDE, LONGITUDE } from './field-types.ts';
 import { IdTable, type Item } from './id-table.ts';
@@ -26,7 +27,7 @@ interface Stops {
   /** The indexes of stations, entrances, nodes and boarding areas. */
   notForBoarding: Set<number>;
   /** Set where `stops.txt` lists ids alone, which will do only if no trip calls at one of them. */
-  whyNoStops?: string;
+  whyNoStops?: FileFault;
 }
 
 /** A place is a stop's index or, below zero, the complement (`~`) of an index into `areas`. */
@@ -43,16 +44,15 @@ async function readStops(feed: FeedReader, zones: ReadonlyMap<string, number>): 
   const notForBoarding = new Set<number>();
   /** A station may come after its platforms. */
   const awaitingParent: { line: number; parent: string }[] = [];
-  let whyNoStops: string | undefined;
+  let whyNoStops: FileFault | undefined;
   await feed.check('levels.txt');
   const required = feed.has(LOCATIONS) ? ['stop_id'] : ['stop_id', ...DESCRIPTION];
   const stopRows = await feed.table('stops.txt', required, (row) => {
     const id = row.get('stop_id');
     const missing = DESCRIPTION.find((column) => !row.has(column));
-    if (missing)
-      whyNoStops = `stops.txt: the column ${missing} is missing, which is required where trips call at stops`;
+    if (missing) whyNoStops = { file: 'stops.txt', fault: coded('stop_column_missing', { column: missing }) };
     if (missing && zones.has(id)) return;
-    if (zones.has(id)) row.warn('stop_id', `is also the id of a zone in ${LOCATIONS}`);
+    if (zones.has(id)) row.warn('stop_id', coded('also_zone'));
 
     const [latitude, longitude] = [row.get('stop_lat'), row.get('stop_lon')];
     const [lat, lon] = [Number.parseFloat(latitude), Number.parseFloat(longitude)];
@@ -68,7 +68,7 @@ async function readStops(feed: FeedReader, zones: ReadonlyMap<string, number>): 
     });
   });
   for (const { line, parent } of awaitingParent.filter(({ parent }) => !stops.has(parent))) {
-    feed.warnings.add(`${at('stops.txt', line)}: parent_station ${quote(parent)} ${UNKNOWN_ID.stop}`, 'parent_station');
+    feed.warnings.add({ file: 'stops.txt', line, column: 'parent_station', value: parent, fault: UNKNOWN_ID.stop });
   }
   return { stopRows, stops, notForBoarding, whyNoStops };
 }
@@ -91,8 +91,8 @@ export async function readPlaces(feed: FeedReader): Promise<Places> {
   const stops = await readStops(feed, zones);
   if (stops.stopRows === 0 && zones.size === 0) {
     if (!feed.has('stops.txt') && !feed.has(LOCATIONS)) throw feed.missing(['stops.txt']);
-    const cause = feed.warnings.find(/^locations\.geojson/);
-    throw new InvalidFeed(withCause(cause, `there are neither stops in stops.txt nor zones in ${LOCATIONS}`));
+    const cause = feed.warnings.find(({ file }) => file === LOCATIONS);
+    throw new InvalidFeed(withCause(cause, coded('no_places')));
   }
   feed.checks.provide('stop', stops.stops);
   feed.checks.provide('stopOrZone', { has: (id) => stops.stops.has(id) || zones.has(id) });

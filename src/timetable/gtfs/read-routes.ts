@@ -1,7 +1,9 @@
-import { at, InvalidFeed } from './faults.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import { InvalidFeed } from './faults.ts';
 import type { FeedReader } from './feed-reader.ts';
 import { TIME_ZONE } from './field-types.ts';
 import { IdTable, type Item } from './id-table.ts';
+import { UNKNOWN_ID } from './reference.ts';
 
 export interface Route extends Item {
   line: string;
@@ -20,13 +22,18 @@ export async function readRoutes(feed: FeedReader): Promise<{ routeRows: number;
     agencies.set(row.get('agency_id'), row.name('agency_name'));
     if (!row.get('agency_id')) lineWithoutId ??= row.line;
     if (!TIME_ZONE.accepts(zone)) return;
-    if (validZones.size > 0 && !validZones.has(zone)) row.warn('agency_timezone', "differs from another agency's");
+    if (validZones.size > 0 && !validZones.has(zone)) row.warn('agency_timezone', coded('other_time_zone'));
     validZones.add(zone);
     timeZones.set(row.get('agency_id'), zone);
   });
-  if (agencyRows === 0) throw new InvalidFeed('agency.txt: has no agency');
+  if (agencyRows === 0) throw new InvalidFeed({ file: 'agency.txt', fault: coded('no_agency') });
   if (agencyRows > 1 && lineWithoutId) {
-    feed.warnings.add(`${at('agency.txt', lineWithoutId)}: agency_id is required, as there are several agencies`);
+    feed.warnings.add({
+      file: 'agency.txt',
+      line: lineWithoutId,
+      column: 'agency_id',
+      fault: coded('agency_id_required'),
+    });
   }
   feed.checks.agencies = agencyRows;
   const [onlyAgency] = agencyRows === 1 ? agencies.keys() : [];
@@ -38,7 +45,7 @@ export async function readRoutes(feed: FeedReader): Promise<{ routeRows: number;
   const routeRows = await feed.table('routes.txt', required, (row) => {
     // A sole agency needs no id, neither in its own row nor in its routes.
     const agencyId = onlyAgency === '' ? '' : row.get('agency_id') || (onlyAgency ?? '');
-    if (row.get('agency_id') && !agencies.has(row.get('agency_id'))) row.warn('agency_id', 'is not in agency.txt');
+    if (row.get('agency_id') && !agencies.has(row.get('agency_id'))) row.warn('agency_id', UNKNOWN_ID.agency);
     const line = row.name(row.get('route_short_name') ? 'route_short_name' : 'route_long_name');
     const duplicate = routes.get(row.get('route_id'));
     if (duplicate && duplicate.line !== line) duplicate.line = '';
@@ -50,7 +57,7 @@ export async function readRoutes(feed: FeedReader): Promise<{ routeRows: number;
       timeZone: timeZones.get(agencyId) ?? onlyZone,
     }));
   });
-  if (routeRows === 0) throw new InvalidFeed('routes.txt: has no routes');
+  if (routeRows === 0) throw new InvalidFeed({ file: 'routes.txt', fault: coded('no_routes') });
   feed.checks.provide('route', routes);
   return { routeRows, routes };
 }

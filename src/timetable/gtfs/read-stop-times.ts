@@ -1,9 +1,11 @@
+import { coded } from '../../events/wording/reasons.ts';
 import { CallCollector, NO_DROP_OFF, NO_PICKUP, NO_PLACE, NO_TIME } from './calls.ts';
 import { BrokenRows, InvalidFeed } from './faults.ts';
 import type { FeedReader } from './feed-reader.ts';
 import { COUNT, TIME } from './field-types.ts';
 import type { Places } from './read-places.ts';
 import type { Trip } from './read-trips.ts';
+import { UNKNOWN_ID } from './reference.ts';
 import type { Column, Row } from './row.ts';
 import { TripTimes } from './trip-times.ts';
 
@@ -34,7 +36,7 @@ function readTime(row: Row, field: { name: string; value: string } | undefined):
   if (!field) return NO_TIME;
   const { name: column, value: text } = field;
   if (!TIME.accepts(text)) {
-    row.warn(column, `is not ${TIME.name}`);
+    row.warn(column, TIME.fault);
     return NO_TIME;
   }
   const digit = (fromEnd: number) => (fromEnd > text.length ? 0 : text.charCodeAt(text.length - fromEnd) - 48);
@@ -50,7 +52,7 @@ function readWindow(row: Row, columns: Columns, isRequired: boolean): { from: nu
   else if (!closes) row.warnOfMissing(columns.closes[0]?.name ?? WINDOW_ENDS[0]);
   const [from, until] = [readTime(row, opens), readTime(row, closes)];
   if (!closes || from === NO_TIME || until === NO_TIME) return undefined;
-  if (until < from) row.warn(closes.name, 'is before the start of the window');
+  if (until < from) row.warn(closes.name, coded('before_window'));
   return { from, until };
 }
 
@@ -65,11 +67,11 @@ function readPlace(row: Row, columns: Column[], places: Places, broken: BrokenRo
   const { name, value } = row.filled(columns) ?? NOWHERE;
   const place = findPlace(places, name, value);
   if (place === undefined) {
-    broken.add(row.line, name, value, 'is no stop, zone or location group', places.whyUnknown(value));
+    broken.add(row.line, name, value, coded('not_place'), places.whyUnknown(value));
     return NO_PLACE;
   }
   if (place >= 0 && places.whyNoStops) throw new InvalidFeed(places.whyNoStops);
-  if (places.notForBoarding.has(place)) row.warn(name, 'is a station or a part of one, where a stop is needed');
+  if (places.notForBoarding.has(place)) row.warn(name, coded('not_for_boarding'));
   return place;
 }
 
@@ -88,7 +90,7 @@ export async function readStopTimes(feed: FeedReader, trips: ReadonlyMap<string,
     // A trip's rows are mostly adjacent, which saves the look-up.
     if (id !== tripId) trip = trips.get(id);
     tripId = id;
-    if (!trip) return broken.add(row.line, 'trip_id', id, 'is not in trips.txt');
+    if (!trip) return broken.add(row.line, 'trip_id', id, UNKNOWN_ID.trip);
     trip.stopTimes++;
     trip.digest.add(row.digest);
 
@@ -106,7 +108,7 @@ export async function readStopTimes(feed: FeedReader, trips: ReadonlyMap<string,
 
     const position = row.valueIn(columns.sequence);
     const sequence = position ? Number(position) : Number.NaN;
-    if (!COUNT.accepts(position)) row.warn('stop_sequence', `is not ${COUNT.name}`);
+    if (!COUNT.accepts(position)) row.warn('stop_sequence', COUNT.fault);
     if (sequence >= 0) {
       const isTimed = departure !== NO_TIME && arrival !== NO_TIME;
       // A time that cannot be read has a warning of its own, and so does not count as missing.
@@ -125,7 +127,7 @@ export async function readStopTimes(feed: FeedReader, trips: ReadonlyMap<string,
   };
 
   const stopTimeRows = await feed.table(FILE, REQUIRED, onRow, { maxRows: Infinity });
-  if (stopTimeRows === 0) throw new InvalidFeed(`${FILE}: has no stop times`);
+  if (stopTimeRows === 0) throw new InvalidFeed({ file: FILE, fault: coded('no_stop_times') });
   broken.refuseIfMany(stopTimeRows);
   times.finish(trips.keys());
   return { stopTimeRows, calls };

@@ -1,3 +1,4 @@
+import { coded } from '../../events/wording/reasons.ts';
 import { Digest } from './digest.ts';
 import { BrokenRows, InvalidFeed } from './faults.ts';
 import type { FeedReader } from './feed-reader.ts';
@@ -53,7 +54,7 @@ export async function readTrips(feed: FeedReader, routes: IdTable<Route>, servic
       };
     });
   });
-  if (trips.size === 0) throw new InvalidFeed(`${FILE}: has no trips`);
+  if (trips.size === 0) throw new InvalidFeed({ file: FILE, fault: coded('no_trip_rows') });
   broken.refuseIfMany(tripRows);
   feed.checks.provide('trip', trips);
 

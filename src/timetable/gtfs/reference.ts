@@ -1,32 +1,35 @@
 // What the GTFS reference asks of each table's values: which are required, of what type, and what they refer to.
 // A row that breaks a rule gives a warning. The read-*.ts files add what spans rows, and what rejects a feed.
 
+import { coded } from '../../events/wording/reasons.ts';
 import * as types from './field-types.ts';
 import type { Row } from './row.ts';
 
+const notIn = (file: string) => coded('not_in_file', { file });
+
 /** Each kind of id that a value can refer to, and what is said of a value that names none. */
 export const UNKNOWN_ID = {
-  agency: 'is not in agency.txt',
-  area: 'is not in areas.txt',
-  attribution: 'is not in attributions.txt',
-  bookingRule: 'is not in booking_rules.txt',
-  fare: 'is not in fare_attributes.txt',
-  fareMedium: 'is not in fare_media.txt',
-  fareProduct: 'is not in fare_products.txt',
-  fareZone: 'is no zone_id of stops.txt',
-  group: 'is not in location_groups.txt',
-  legGroup: 'is not in fare_leg_rules.txt',
-  level: 'is not in levels.txt',
-  network: 'is in neither networks.txt nor routes.txt',
-  pathway: 'is not in pathways.txt',
-  riderCategory: 'is not in rider_categories.txt',
-  route: 'is not in routes.txt',
-  service: 'has no valid row in either calendar',
-  shape: 'is not in shapes.txt',
-  stop: 'is not in stops.txt',
-  stopOrZone: 'is no stop or zone',
-  timeframe: 'is not in timeframes.txt',
-  trip: 'is not in trips.txt',
+  agency: notIn('agency.txt'),
+  area: notIn('areas.txt'),
+  attribution: notIn('attributions.txt'),
+  bookingRule: notIn('booking_rules.txt'),
+  fare: notIn('fare_attributes.txt'),
+  fareMedium: notIn('fare_media.txt'),
+  fareProduct: notIn('fare_products.txt'),
+  fareZone: coded('not_fare_zone'),
+  group: notIn('location_groups.txt'),
+  legGroup: notIn('fare_leg_rules.txt'),
+  level: notIn('levels.txt'),
+  network: coded('not_network'),
+  pathway: notIn('pathways.txt'),
+  riderCategory: notIn('rider_categories.txt'),
+  route: notIn('routes.txt'),
+  service: coded('not_service'),
+  shape: notIn('shapes.txt'),
+  stop: notIn('stops.txt'),
+  stopOrZone: coded('not_stop_or_zone'),
+  timeframe: notIn('timeframes.txt'),
+  trip: notIn('trips.txt'),
 };
 
 export type IdKind = keyof typeof UNKNOWN_ID;

@@ -1,5 +1,7 @@
+import { coded } from '../../events/wording/reasons.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 import { Digest } from './digest.ts';
-import { at, InvalidFeed, quote, type Warnings } from './faults.ts';
+import { anyOf, type FileFault, InvalidFeed, quote, type Warnings } from './faults.ts';
 
 export interface Column {
   name: string;
@@ -34,7 +36,7 @@ export class Row {
       this.labels.push(new Digest().addText(given, repeated ? index : 0).low);
     });
     const fault = this.headerFault(header, required);
-    if (fault) throw new InvalidFeed(`${at(file, line)}: ${fault}`);
+    if (fault) throw new InvalidFeed({ file, line, fault });
   }
 
   load(fields: string[], line: number, isMended: boolean): void {
@@ -76,7 +78,7 @@ export class Row {
       surplus.some((field) => field.trim()) ||
       (this.isMended && this.fields.length < this.labels.length);
     if (!name || !(inDoubt || isShifted || name.includes('\n'))) return name;
-    this.warn(column, 'is left out of rides, as a stray comma or quote may have shifted the columns');
+    this.warn(column, coded('name_shifted'));
     return '';
   }
 
@@ -98,32 +100,35 @@ export class Row {
     return undefined;
   }
 
-  describe(column: string, fault: string): string {
-    return `${at(this.file, this.line)}: ${column} ${quote(this.get(column))} ${fault}`;
+  faultIn(column: string, fault: CodedReason): FileFault {
+    return { file: this.file, line: this.line, column, value: this.get(column), fault };
   }
 
-  warn(column: string, fault: string): void {
-    this.warnings.add(this.describe(column, fault), this.file + column + fault);
+  warn(column: string, fault: CodedReason): void {
+    this.warnings.add(this.faultIn(column, fault));
   }
 
   warnOfMissing(column: string): void {
-    const fault = this.has(column) ? 'is empty, but required' : 'is required, but the table has no such column';
-    this.warnings.add(`${at(this.file, this.line)}: ${column} ${fault}`, this.file + column + fault);
+    const fault = coded(this.has(column) ? 'value_required' : 'column_required');
+    this.warnings.add({ file: this.file, line: this.line, column, fault });
   }
 
   private valueAt(index: number): string {
     return this.fields[index]?.trim() ?? '';
   }
 
-  private headerFault(header: string[], required: readonly (string | string[])[]): string | undefined {
+  private headerFault(header: string[], required: readonly (string | string[])[]): CodedReason | undefined {
     const [first = ''] = header;
-    if (first.includes('\0')) return 'the text is not UTF-8 (it looks like UTF-16)';
+    if (first.includes('\0')) return coded('utf16');
     if (header.length === 1 && /[;\t]/.test(first.trim())) {
-      return `the columns are separated by ${first.includes(';') ? 'semicolons' : 'tabs'} instead of commas`;
+      return coded(first.includes(';') ? 'semicolons' : 'tabs');
     }
     const missing = required.map((names) => [names].flat()).find((names) => !names.some((n) => this.columns.has(n)));
     if (!missing) return undefined;
     const similar = header.find((given) => missing.includes(given.toLowerCase().replace(/\W/g, '')));
-    return `the required column ${missing.join(' or ')} is missing${similar ? `; it is written ${quote(similar)}` : ''}`;
+    const column = anyOf(missing);
+    return similar
+      ? coded('column_misspelled', { column, written: quote(similar) })
+      : coded('column_missing', { column });
   }
 }

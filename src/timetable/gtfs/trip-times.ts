@@ -1,5 +1,7 @@
+import { coded } from '../../events/wording/reasons.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 import { clockTime, NO_TIME } from './calls.ts';
-import { at, quote, type Warnings } from './faults.ts';
+import type { Warnings } from './faults.ts';
 
 const FILE = 'stop_times.txt';
 /** Stop times are sorted and compared this many at a time, so that memory does not grow with their number. */
@@ -89,7 +91,9 @@ export class TripTimes {
     for (const id of tripIds) {
       const [first, last] = [this.first.linesWithoutTime[trip], this.last.linesWithoutTime[trip++]];
       const line = first || last;
-      if (line) this.warn(line, `trip_id ${quote(id)} has no time at its ${first ? 'first' : 'last'} stop`, 'end');
+      if (!line) continue;
+      const fault = coded('end_without_time', { end: coded(first ? 'first_stop' : 'last_stop') });
+      this.warn(line, fault, 'trip_id', id);
     }
   }
 
@@ -106,26 +110,22 @@ export class TripTimes {
       const departure = departures[i] ?? NO_TIME;
       if (trips[i] !== trips[previous]) latest = NO_TIME;
       else if (position > 0 && sequences[i] === sequences[previous]) {
-        this.warn(line, `stop_sequence "${sequences[i]}" is used twice in its trip`, 'sequence');
+        this.warn(line, coded('twice_in_trip'), 'stop_sequence', String(sequences[i]));
       }
       previous = i;
       if (arrival === NO_TIME) continue;
       if (arrival < latest) {
-        this.warn(
-          line,
-          `the time "${clockTime(arrival)}" is before ${clockTime(latest)} at an earlier stop`,
-          'backwards',
-        );
+        this.warn(line, coded('time_backwards', { time: clockTime(arrival), earlier: clockTime(latest) }));
       }
       if (departure < arrival)
-        this.warn(line, `departure_time "${clockTime(departure)}" is before arrival_time`, 'early');
+        this.warn(line, coded('before_column', { column: 'arrival_time' }), 'departure_time', clockTime(departure));
       latest = departure;
     }
     this.size = 0;
     this.isInOrder = true;
   }
 
-  private warn(line: number, fault: string, kind: string): void {
-    this.warnings.add(`${at(FILE, line)}: ${fault}`, FILE + kind);
+  private warn(line: number, fault: CodedReason, column?: string, value?: string): void {
+    this.warnings.add({ file: FILE, line, column, value, fault });
   }
 }

@@ -1,3 +1,4 @@
+import { coded } from '../../events/wording/reasons.ts';
 import { detached } from './id-table.ts';
 import { type ColumnRule, type IdKind, TABLES, UNKNOWN_ID } from './reference.ts';
 import type { Row } from './row.ts';
@@ -32,12 +33,12 @@ export class ValueChecks {
         if (required === true || required?.(row, this.agencies)) row.warnOfMissing(name);
         return;
       }
-      if (type && !type.accepts(value)) row.warn(name, `is not ${type.name}`);
+      if (type && !type.accepts(value)) row.warn(name, type.fault);
       const kind = typeof refersTo === 'function' ? refersTo(row) : refersTo;
       if (kind && !this.known.get(kind)?.has(value)) row.warn(name, UNKNOWN_ID[kind]);
       if (!defined) return;
       if (!defined.has(value)) defined.add(detached(value));
-      else if (unique) row.warn(name, 'is used twice');
+      else if (unique) row.warn(name, coded('used_twice'));
     };
   }
 

@@ -1,11 +1,14 @@
 /// <reference path="./seek-bzip.d.ts" />
+
 import { pipeline, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { TransformStream } from 'node:stream/web';
 import { crc32, createInflateRaw } from 'node:zlib';
 import type { FileEntry } from '@zip.js/zip.js';
 import bzip2 from 'seek-bzip';
-import { InvalidFeed } from './faults.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import type { CodedReason } from '../../platform/reason.ts';
+import { type FileFault, InvalidFeed } from './faults.ts';
 import { MB } from './limits.ts';
 
 export const STORED = 0;
@@ -26,9 +29,9 @@ export interface Entry {
 }
 
 /** The libraries throw plain errors for bad data. An error with a `syscall` is the machine's, and is left as it is. */
-export function asInvalidFeed(error: unknown, cause: string): unknown {
+export function asInvalidFeed(error: unknown, explain: (message: string) => CodedReason | FileFault): unknown {
   if (error instanceof InvalidFeed || 'syscall' in Object(error)) return error;
-  return new InvalidFeed(`${cause} (${(error as Error).message})`);
+  return new InvalidFeed(explain((error as Error).message));
 }
 
 /** The library works on whole buffers, so archive.ts admits only small entries. It is stopped at the declared size. */
@@ -68,11 +71,11 @@ export async function* chunksOf(entry: Entry): AsyncGenerator<Buffer> {
       for (let start = 0; start < chunk.length; start += CHUNK_BYTES) yield chunk.subarray(start, start + CHUNK_BYTES);
     }
   } catch (error) {
-    throw asInvalidFeed(error, `${name}: the packed data is damaged or not of the declared size`);
+    throw asInvalidFeed(error, (message) => ({ file: name, fault: coded('entry_damaged', { message }) }));
   } finally {
     packed.destroy();
   }
-  if (crc !== record.crc32) throw new InvalidFeed(`${name}: bad CRC, the data is damaged`);
+  if (crc !== record.crc32) throw new InvalidFeed({ file: name, fault: coded('entry_checksum') });
   entry.bytes = bytes;
 }
 

@@ -1,4 +1,6 @@
-import { quote, type Warnings } from './faults.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import type { CodedReason } from '../../platform/reason.ts';
+import { type FileFault, quote, type Warnings } from './faults.ts';
 import { LOCATIONS } from './reference.ts';
 
 /** Rings of alternating longitudes and latitudes: the outline, then any holes. */
@@ -22,7 +24,7 @@ function readRing(points: unknown): Float64Array {
 export interface Zones {
   zones: Zone[];
   /** Why an id names no zone, where the file shows it. */
-  whyUnknown(id: string): string | undefined;
+  whyUnknown(id: string): FileFault | undefined;
 }
 
 const isRing = (ring: Float64Array) =>
@@ -32,16 +34,18 @@ const isRing = (ring: Float64Array) =>
 export function readZones(collection: unknown, warnings: Warnings): Zones {
   const features = field(collection, 'features');
   const notCollection =
-    collection === undefined || Array.isArray(features) ? undefined : `${LOCATIONS}: is no FeatureCollection`;
+    collection === undefined || Array.isArray(features)
+      ? undefined
+      : { file: LOCATIONS, fault: coded('no_feature_collection') };
   if (notCollection) warnings.add(notCollection);
   const zones: Zone[] = [];
   const ids = new Set<string>();
-  const misplaced = new Map<string, string>();
+  const misplaced = new Map<string, FileFault>();
   for (const [index, feature] of list(features).entries()) {
-    const warn = (fault: string, kind: string) => {
-      const message = `${LOCATIONS}, feature ${index + 1}: ${fault}`;
-      warnings.add(message, LOCATIONS + kind);
-      return message;
+    const warn = (fault: CodedReason, id?: string) => {
+      const found = { file: LOCATIONS, feature: index + 1, column: id && 'id', value: id, fault };
+      warnings.add(found);
+      return found;
     };
     const id = text(field(feature, 'id'));
     const properties = field(feature, 'properties');
@@ -49,9 +53,8 @@ export function readZones(collection: unknown, warnings: Warnings): Zones {
       const [, value] =
         Object.entries(Object(properties)).find(([key]) => /^(location_|zone_|stop_)?id$/i.test(key)) ?? [];
       const meant = text(value);
-      if (meant)
-        misplaced.set(meant, warn(`the id ${quote(meant)} is under "properties" instead of beside it`, 'misplaced'));
-      else warn('has no id', 'no id');
+      if (meant) misplaced.set(meant, warn(coded('id_misplaced', { id: quote(meant) })));
+      else warn(coded('no_id'));
       continue;
     }
     const geometry = field(feature, 'geometry');
@@ -59,9 +62,9 @@ export function readZones(collection: unknown, warnings: Warnings): Zones {
     const polygons = (type === 'Polygon' ? [coordinates] : list(coordinates)).map((rings) => list(rings).map(readRing));
     const isValid = polygons.length > 0 && polygons.every((rings) => rings.length > 0 && rings.every(isRing));
     if (!isValid || (type !== 'Polygon' && type !== 'MultiPolygon')) {
-      warn(`id ${quote(id)} has no Polygon or MultiPolygon of longitudes and latitudes`, 'geometry');
+      warn(coded('no_polygon'), id);
     }
-    if (ids.has(id)) warn(`id ${quote(id)} is used twice`, 'twice');
+    if (ids.has(id)) warn(coded('used_twice'), id);
     ids.add(id);
     zones.push({ id, name: text(field(properties, 'stop_name')), polygons });
   }

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from 'vitest';
+import { inEnglish, reasonFields } from '../../../src/events/wording/reasons.ts';
 import { inspect } from '../../../src/timetable/gtfs/inspection.ts';
 import { FEED_LIMITS } from '../../../src/timetable/gtfs/limits.ts';
 import { feedFiles, zipOf } from '../../support/feeds.ts';
@@ -18,10 +19,14 @@ export function saved(feed: any) {
   return { zipPath, workDir };
 }
 
-/** The check without its thread, whose start takes longer than a small feed. */
+/** The check without its thread, whose start takes longer than a small feed. Its reasons come in English. */
 export async function inspected(feed: any, limits = {}): Promise<any> {
   const { zipPath, workDir } = saved(feed);
-  return { zipPath, ...(await inspect(zipPath, workDir, { ...FEED_LIMITS, ...limits })) };
+  const result = await inspect(zipPath, workDir, { ...FEED_LIMITS, ...limits });
+  if (!result.usable) return { zipPath, ...result, ...reasonFields(result.reason) };
+  const { warnings } = result.summary;
+  const summary = { ...result.summary, warnings: warnings.map((warning) => inEnglish(warning)) };
+  return { zipPath, ...result, summary, codedWarnings: warnings };
 }
 
 export function zones(...features: [id: string, rings: number[][][]][]) {

@@ -48,7 +48,6 @@ export const FEED_REASONS = {
     'die Zip-Datei ist beschädigt: Ihr Verzeichnis hat mehr Einträge, als es angibt',
   ],
   zip_too_large: ['the zip is larger than the limit of {limit}', 'die Zip-Datei ist größer als {limit}'],
-  zip_directory_too_large: ['its directory is larger than {limit}', 'ihr Verzeichnis ist größer als {limit}'],
   zip_too_many_entries: [
     'the zip has more than the limit of {limit} entries',
     'die Zip-Datei hat mehr als {limit} Einträge',

@@ -1,3 +1,4 @@
+import { coded } from '../../../events/wording/reasons.ts';
 import { MINUTE_MS } from '../../../platform/time-units.ts';
 import { isDuring } from '../../../routing/during.ts';
 import type { AlarmCheck, AlarmContext } from '../check.ts';
@@ -21,7 +22,7 @@ export class Silence {
         const since = heardAt ?? baseline;
         const hasHeardSince = incident && since > Date.parse(incident.alarm.since);
         if (hasHeardSince || !this.#isTooLong(since, now)) return { clearsAtOnce: true, baseline };
-        return { fault: { since, reason: heardAt ? undefined : 'no webhook has ever arrived' }, baseline };
+        return { fault: { since, reason: heardAt ? undefined : coded('never_heard') }, baseline };
       },
     };
   }

@@ -1,3 +1,4 @@
+import { coded } from '../../../events/wording/reasons.ts';
 import type { AlarmState } from '../../../store/monitoring/alarm-states.ts';
 import { sampleDead, sampleWaiting } from '../../../store/outbox/queued-deliveries.ts';
 import type { Feeds } from '../../../timetable/feeds/feeds.ts';
@@ -28,7 +29,7 @@ function backlog({ store, limits, now }: AlarmContext, health: SinkHealth): Faul
   // Nothing will ever take what waits for a removed sink, so its age does not matter.
   const queuedBy = status === 'removed' ? now : now - limits.backlogOldAfter;
   if (oldestWaitingAt === undefined || oldestWaitingAt > queuedBy) return undefined;
-  const reasons = { paused: 'the sink is paused', removed: 'the sink is no longer configured' };
+  const reasons = { paused: coded('sink_paused'), removed: coded('sink_removed') };
   return {
     since: oldestWaitingAt,
     count: waiting,
@@ -46,7 +47,7 @@ async function feedFault(context: AlarmContext, feeds: Feeds, sink: string): Pro
   try {
     const { failing } = await feeds.status(sink);
     if (!failing || context.now - failing.since < context.limits.feedFailingAfter) return undefined;
-    return { since: failing.since, reason: `the feed cannot be renewed: ${failing.reason}` };
+    return { since: failing.since, reason: coded('feed_not_renewed', { reason: failing.codedReason }) };
   } catch (error) {
     return unreadableState(context, error);
   }

@@ -17,7 +17,12 @@ async function reconciliationChecks(
     const status = await reconciler.status(source);
     if (!status) return [];
     return [
-      { key: failing, evaluate: () => ({ fault: status.failing }) },
+      {
+        key: failing,
+        evaluate: () => ({
+          fault: status.failing && { since: status.failing.since, reason: status.failing.codedReason },
+        }),
+      },
       { key: missing, evaluate: () => ({ fault: status.webhooksMissing }) },
     ];
   } catch (error) {

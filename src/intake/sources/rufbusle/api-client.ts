@@ -2,6 +2,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { localDate } from '../../../events/calendar.ts';
+import { coded } from '../../../events/wording/reasons.ts';
 import { MEGABYTE } from '../../../platform/format.ts';
 import type { JsonObject } from '../../../platform/json.ts';
 import {
@@ -150,9 +151,9 @@ export class RufbusleApi {
       const requestId = requestIdOf(response, raw);
       const body = shape.safeParse(raw);
       if (body.success) return { body: body.data, requestId };
-      const message = `${endpoint.path} did not answer with the documented JSON. Check api.url and ${endpoint.setting}`;
+      const reason = coded('api_bad_answer', { path: endpoint.path, setting: endpoint.setting });
       // Counts as transient, since it may be a maintenance page.
-      throw new ApiError('BAD_ANSWER', message, true, { status: response.status, requestId });
+      throw new ApiError('BAD_ANSWER', reason, true, { status: response.status, requestId });
     });
   }
 
@@ -227,8 +228,8 @@ export class RufbusleApi {
     } catch (error) {
       if (!(error instanceof HttpError)) throw error;
       // Which of several timers ran out first means nothing to the reader.
-      const message = error.code === 'timeout' ? `${url.origin} did not answer in time` : error.message;
-      throw new ApiError(error.code.toUpperCase(), message, error.transient, { requestId });
+      const reason = error.code === 'timeout' ? coded('silent', { origin: url.origin }) : error.codedReason;
+      throw new ApiError(error.code.toUpperCase(), reason, error.transient, { requestId });
     }
   }
 

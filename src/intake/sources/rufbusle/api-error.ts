@@ -1,11 +1,14 @@
+import { coded, inEnglish } from '../../../events/wording/reasons.ts';
 import { isTransient, retryAfterMs } from '../../../platform/backoff.ts';
 import { UserError } from '../../../platform/errors.ts';
 import { valueAt } from '../../../platform/json.ts';
 import type { GetResponse } from '../../../platform/outbound/http-get.ts';
+import type { CodedReason } from '../../../platform/reason.ts';
 import { constantOrHidden } from './api-items.ts';
 
 /** The message says what to do, and holds neither the key nor the server's own words. */
 export class ApiError extends UserError {
+  readonly codedReason: CodedReason;
   readonly status?: number;
   /** RufBusle's id of the request, wherever its answer had one. */
   readonly requestId?: string;
@@ -14,12 +17,15 @@ export class ApiError extends UserError {
   constructor(
     /** RufBusle's own code, else `HTTP_<status>`, `BAD_ANSWER`, `PAGING` or an `HttpErrorCode` in upper case. */
     readonly code: string,
-    message: string,
+    reason: CodedReason,
     /** Whether trying again later can help. If not, someone has to act. */
     readonly transient: boolean,
     details: Pick<ApiError, 'status' | 'requestId' | 'retryAfterMs'> = {},
   ) {
-    super(`RufBusle API: ${message} (${code}${details.requestId ? `, requestId ${details.requestId}` : ''})`);
+    const codes = details.requestId ? `${code}, requestId ${details.requestId}` : code;
+    const codedReason = coded('api_error', { reason, codes });
+    super(inEnglish(codedReason));
+    this.codedReason = codedReason;
     this.status = details.status;
     this.requestId = details.requestId;
     this.retryAfterMs = details.retryAfterMs;
@@ -35,34 +41,29 @@ export interface Endpoint {
 }
 
 /** RufBusle's message names the field but may quote values too, so it is only searched for names that we sent. */
-function queryAdvice({ path, parameters = {} }: Endpoint, message: unknown): string {
+function queryAdvice({ path, parameters = {} }: Endpoint, message: unknown): CodedReason {
   const words = String(message).split(/[^\w[\]-]+/);
   const sent = Object.entries(parameters);
   const named = sent.filter(([name]) => words.includes(name));
-  const suspects = (named.length > 0 ? named : sent).map(([name, setting]) => `"${name}" is set by ${setting}`);
-  return [`${path} refused the query`, ...suspects, '`weiche doctor` shows what the API expects'].join('; ');
+  const suspects = (named.length > 0 ? named : sent).map(([name, setting]) =>
+    coded('api_parameter_set_by', { name, setting }),
+  );
+  return coded('api_query_refused', { path, hints: [...suspects, coded('api_ask_doctor')] });
 }
 
-function advice(response: GetResponse, code: string, endpoint: Endpoint, message: unknown): string {
+function advice(response: GetResponse, code: string, endpoint: Endpoint, message: unknown): CodedReason {
   const { status } = response;
-  if (response.crossOrigin) {
-    return `${endpoint.path} redirects to ${response.origin}, which gets no key and answered ${status}; if the API has moved, change api.url`;
-  }
-  if (status === 401) {
-    return 'the key is wrong, revoked or expired. Put a valid key from the Stadt-Admin into api.key and reload Weiche; if it is valid, check api.auth with `weiche doctor`';
-  }
-  if (code === 'INSUFFICIENT_SCOPE') {
-    return `the key lacks the right to read ${endpoint.path}. Have the city issue a key with that right, put it into api.key, and reload Weiche`;
-  }
-  if (code === 'NOT_ENTITLED') {
-    return "the city's plan does not include the open interfaces. Ask RufBusle to add them, or remove `api` from the source";
-  }
-  if (status === 403) return `access to ${endpoint.path} was refused. Check api.url, api.key and any proxy in between`;
-  if (status === 404) return `there is no ${endpoint.path} for this city. Check api.url and ${endpoint.setting}`;
+  const { path, setting } = endpoint;
+  if (response.crossOrigin) return coded('api_moved', { path, origin: response.origin, status });
+  if (status === 401) return coded('key_refused');
+  if (code === 'INSUFFICIENT_SCOPE') return coded('key_lacks_right', { path });
+  if (code === 'NOT_ENTITLED') return coded('not_entitled');
+  if (status === 403) return coded('api_forbidden', { path });
+  if (status === 404) return coded('api_not_found', { path, setting });
   if (status === 422) return queryAdvice(endpoint, message);
-  if (status === 429) return 'the rate limit stays exhausted. If other programs use this key, lower api.rateLimit';
-  if (status >= 500) return `${endpoint.path} failed on the server. If that lasts, tell RufBusle's support`;
-  return `${endpoint.path} gave an unexpected answer. Check api.url and ${endpoint.setting}`;
+  if (status === 429) return coded('api_rate_limit');
+  if (status >= 500) return coded('api_server_error', { path });
+  return coded('api_unexpected', { path, setting });
 }
 
 export function requestIdOf(response: GetResponse, body?: unknown): string | undefined {

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { type BookingState, bookingStateSchema } from '../../../events/event.ts';
+import { coded } from '../../../events/wording/reasons.ts';
 import { isJsonObject, type JsonObject, valueAt } from '../../../platform/json.ts';
+import type { CodedReason } from '../../../platform/reason.ts';
 import { instant, senderId } from '../envelope.ts';
 import type { Assumptions } from './assumptions.ts';
 import { rufbusleBooking } from './webhook.ts';
@@ -27,7 +29,7 @@ export interface ApiStop {
 /** The cause names fields, never their values. */
 export interface MalformedItem {
   id?: string;
-  cause: string;
+  cause: CodedReason;
 }
 
 export type ParsedItem<Item> = { item: Item } | { malformed: MalformedItem };
@@ -50,7 +52,7 @@ function fieldOf(item: unknown, name: string): unknown {
 
 function malformed(raw: unknown, id: unknown, error: z.ZodError): ParsedItem<never> {
   const fields = error.issues.map((issue) => issue.path.join('.')).join(', ');
-  const cause = isJsonObject(raw) ? `missing or unreadable: ${fields}` : 'not an object';
+  const cause = isJsonObject(raw) ? coded('item_fields', { fields }) : coded('item_not_object');
   return { malformed: { id: senderId.safeParse(id).data, cause } };
 }
 

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { coded } from '../../../events/wording/reasons.ts';
+import type { CodedReason } from '../../../platform/reason.ts';
 import { ApiError } from './api-error.ts';
 import type { MalformedItem, ParsedItem } from './api-items.ts';
 
@@ -48,13 +50,13 @@ export async function* pages<Item extends { id: string }, Note>(
     yield page;
     if (!nextCursor) return;
 
-    const stuck = (cause: string) => new ApiError('PAGING', `the list is incomplete: ${cause}`, true, { requestId });
+    const stuck = (reason: CodedReason) => new ApiError('PAGING', reason, true, { requestId });
     pagesWithoutNewItems = ids.size > known ? 0 : pagesWithoutNewItems + 1;
-    if (cursors.has(nextCursor)) throw stuck('a cursor came twice');
+    if (cursors.has(nextCursor)) throw stuck(coded('paging_loops'));
     if (pagesWithoutNewItems >= MAX_PAGES_WITHOUT_NEW_ITEMS)
-      throw stuck(`${pagesWithoutNewItems} pages in a row brought nothing new`);
+      throw stuck(coded('paging_stalls', { pages: pagesWithoutNewItems }));
     cursors.add(nextCursor);
-    if (cursors.size >= maxPages) throw stuck(`it has more than ${maxPages} pages (api.maxPages)`);
+    if (cursors.size >= maxPages) throw stuck(coded('paging_too_long', { pages: maxPages }));
     cursor = nextCursor;
   }
 }

@@ -1,12 +1,13 @@
 import { reasonText } from '../../../../events/wording/reasons.ts';
 import { oneLine } from '../../../../events/wording/values.ts';
+import type { Reason } from '../../../../platform/reason.ts';
 import { language } from '../state/language.ts';
 import { href } from '../state/location.ts';
 
 const MAX_DETAIL = 2000;
 
-/** An error code or reason as the gateway or a sink gave it. One that has no translation stays in English. */
-export function Detail({ text }: { text: string | undefined }) {
+/** A reason in the page's language. Text without a code, such as a server's own words, is shown as it is. */
+export function Detail({ text }: { text: Reason | undefined }) {
   if (!text) return null;
   const worded = reasonText(text, language.get());
   return (

@@ -96,7 +96,7 @@ function SinkCard({ sink }: { sink: Sink }) {
       {held && (
         <Notice tone="warning">
           <strong>{t('Nach einer Wiederherstellung angehalten', 'Held after a restore')}</strong>
-          <Detail text={held} />
+          <Detail text={sink.codedHeld} />
         </Notice>
       )}
       {trouble && (
@@ -104,7 +104,7 @@ function SinkCard({ sink }: { sink: Sink }) {
           <strong>
             {t('Fehler seit', 'Failing since')} {momentText(trouble.since)}
           </strong>
-          <Detail text={trouble.reason} />
+          <Detail text={trouble.codedReason} />
         </Notice>
       )}
       <Facts

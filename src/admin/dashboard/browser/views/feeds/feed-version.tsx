@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { FEED_WORDS } from '../../../../../events/wording/feed-words.ts';
+import { inEnglish, reasonText } from '../../../../../events/wording/reasons.ts';
 import { dayText } from '../../../../../events/wording/times.ts';
 import { counted } from '../../../../../events/wording/values.ts';
 import type { FeedStatus, FetchReport } from '../../../../../timetable/feeds/status.ts';
@@ -13,7 +14,8 @@ import { language, t } from '../../state/language.ts';
 import { FeedChanges } from './feed-changes.tsx';
 import { PublishDialog } from './publish-dialog.tsx';
 
-export function feedOutcome({ result, detail }: FetchReport): Message {
+export function feedOutcome({ result, detail: english, codedDetail }: FetchReport): Message {
+  const detail = reasonText(codedDetail ?? english, language.get());
   const messages: Record<FetchReport['result'], Message> = {
     published: { tone: 'good', text: t('Fahrplan veröffentlicht', 'Timetable published') },
     unchanged: { tone: 'good', text: t('Keine Änderung', 'No change') },
@@ -31,7 +33,7 @@ interface Props {
 }
 
 export function FeedVersion({ feed, kept }: Props) {
-  const { version, validFrom, validUntil, counts, warnings, fetchedAt } = kept;
+  const { version, validFrom, validUntil, counts, codedWarnings: warnings, fetchedAt } = kept;
   const [isCurrent, isHeld] = [feed.current, feed.held].map((each) => each?.version === version);
   const isCalledOff = feed.calledOff === version;
   const isWaiting = isHeld || isCalledOff;
@@ -75,7 +77,7 @@ export function FeedVersion({ feed, kept }: Props) {
         <details>
           <summary>{`${FEED_WORDS[lang].warnings} (${warnings.length})`}</summary>
           {warnings.map((warning) => (
-            <Detail key={warning} text={warning} />
+            <Detail key={inEnglish(warning)} text={warning} />
           ))}
         </details>
       )}

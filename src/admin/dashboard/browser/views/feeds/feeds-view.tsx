@@ -52,7 +52,7 @@ function FeedCard({ feed }: { feed: FeedStatus }) {
           <strong>
             {t('Nicht aktualisiert seit', 'Not updated since')} {momentText(failing.since)}
           </strong>
-          <Detail text={failing.reason} />
+          <Detail text={failing.codedReason} />
         </Notice>
       )}
       {noTrips && <Notice tone="bad">{noTrips}</Notice>}

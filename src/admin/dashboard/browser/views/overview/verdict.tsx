@@ -16,7 +16,7 @@ import { PauseButton } from '../sinks-view.tsx';
 import { type Problem, problemLink } from './problem-link.ts';
 
 function ProblemRow({ problem }: { problem: Problem }) {
-  const { code, name, severity, since, count, ids, recipients, reason } = problem;
+  const { code, name, severity, since, count, ids, recipients, codedReason } = problem;
   const { alarms, sinks } = useGateway();
   const alarm = alarms.find((each) => each.alarm === code && (each.sink ?? each.route ?? each.source) === name);
   const sink = code === 'sink_paused' ? sinks.find((each) => each.name === name) : undefined;
@@ -33,7 +33,7 @@ function ProblemRow({ problem }: { problem: Problem }) {
           {isAboutBookings && count ? ` (${bookings(count)})` : ''}
         </h2>
         <p class="muted">{meaning}</p>
-        <Detail text={reason} />
+        <Detail text={codedReason} />
         {recipients && <p>{recipients.join(', ')}</p>}
         <details>
           <summary>{FEED_WORDS[language.get()].advice}</summary>

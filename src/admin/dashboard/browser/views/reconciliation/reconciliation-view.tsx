@@ -54,7 +54,7 @@ function SourceCard({ status }: { status: ApiOutput<'reconciliations'>['sources'
       {failing && (
         <Notice tone="bad">
           {alarmWording('reconciliation_failing', language.get()).meaning}
-          <Detail text={failing.reason} />
+          <Detail text={failing.codedReason} />
         </Notice>
       )}
       {webhooksMissing && <Notice tone="warning">{alarmWording('webhooks_missing', language.get()).meaning}</Notice>}

@@ -1,6 +1,7 @@
 import type { Difference, RunReport } from '../../../../../bookings/reconcile/run-report.ts';
 import { undecidedIn } from '../../../../../bookings/reconcile/undecided.ts';
 import { eventTypeName, fieldName } from '../../../../../events/wording/event-names.ts';
+import { coded } from '../../../../../events/wording/reasons.ts';
 import { dayText } from '../../../../../events/wording/times.ts';
 import { counted, joined } from '../../../../../events/wording/values.ts';
 import { Paged } from '../../components/paged.tsx';
@@ -87,7 +88,7 @@ export function Run({ run }: { run: RunReport }) {
         </span>
         <Badge tone={error ? 'bad' : foundIn(run) + undecidedIn(run) > 0 ? 'warning' : 'good'}>{runResult(run)}</Badge>
       </div>
-      <Detail text={error} />
+      <Detail text={run.codedError ?? error} />
       {differences.length + remarks.length > 0 && (
         <details open={isDry}>
           <summary>{t('Einzelheiten', 'Details')}</summary>
@@ -107,7 +108,9 @@ export function Run({ run }: { run: RunReport }) {
               </li>
             ))}
           </ul>
-          <Detail text={causes.join('; ')} />
+          <Detail
+            text={causes.length > 0 ? coded('items_unreadable', { causes: run.codedCauses ?? causes }) : undefined}
+          />
         </details>
       )}
     </li>
