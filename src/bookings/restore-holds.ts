@@ -1,7 +1,9 @@
 import { type Booking, newestOf } from '../events/booking.ts';
+import { coded, inEnglish } from '../events/wording/reasons.ts';
 import type { Intake } from '../intake/intake.ts';
 import { isJsonObject, valueAt } from '../platform/json.ts';
 import type { Logger } from '../platform/log.ts';
+import type { Reason } from '../platform/reason.ts';
 import type { Revision } from '../routing/plan-revision.ts';
 import type { Rules } from '../routing/rules.ts';
 import { readBookings, readRecoveredAt } from '../store/bookings/stored-booking.ts';
@@ -63,11 +65,11 @@ export async function placeHolds(store: Store, upTo: string): Promise<Map<string
 }
 
 /** Says what the sink waits for, as the rest of a sentence that begins with "held". */
-export function explainHold(sink: string, hold: RestoreHold, config: SourcesAndRules): string {
+export function explainHold(sink: string, hold: RestoreHold, config: SourcesAndRules): Reason {
   const unchecked = hold.sources.filter((source) => 'off' in settingsFor(source, config));
   return unchecked.length > 0
-    ? `since a restore, until \`weiche resume ${sink}\`, as no reconciliation can check the bookings of ${unchecked.join(', ')}`
-    : `since a restore, until ${hold.sources.join(', ')} has been reconciled, or \`weiche resume ${sink}\``;
+    ? coded('held_until_resumed', { sink, sources: unchecked.join(', ') })
+    : coded('held_until_reconciled', { sink, sources: hold.sources.join(', ') });
 }
 
 /** The revision that tells a source's operators again who has which booking. */
@@ -97,14 +99,14 @@ async function confirmOperators(dependencies: ReleaseDependencies, sink: string,
 }
 
 /** Why a delivery that shows the booking as open would now mislead the sink, if it would. */
-function whyStale(booking: Booking, source: string, sink: string, rules: Rules): string | undefined {
+function whyStale(booking: Booking, source: string, sink: string, rules: Rules): Reason | undefined {
   const last = booking.sinks.get(sink);
   // A sink that wants every event gets this one too, provided that a cancellation follows it.
   const isFollowedByCancellation = last?.state === 'canceled' && last.reconciled !== 'recorded';
   if (rules.sinks[sink]?.overtaken === 'deliver' && isFollowedByCancellation) return undefined;
-  if (newestOf(booking)?.state === 'canceled') return 'it came from a backup, and the booking is canceled';
+  if (newestOf(booking)?.state === 'canceled') return coded('restored_canceled');
   const hasLostIt = rules.of(source).operatorSinks.has(sink) && booking.holders?.has(sink) === false;
-  return hasLostIt || isFollowedByCancellation ? 'it came from a backup, and the booking was withdrawn' : undefined;
+  return hasLostIt || isFollowedByCancellation ? coded('restored_withdrawn') : undefined;
 }
 
 async function skipStale({ store, rules, committer }: ReleaseDependencies, sink: string, upTo: string) {
@@ -124,7 +126,7 @@ async function skipStale({ store, rules, committer }: ReleaseDependencies, sink:
     const stale = texts.flatMap((ref, index) => {
       const [booking, event] = [bookings[index], events[index]?.event];
       const reason = booking && event?.state === 'open' && whyStale(booking, event.source, sink, rules);
-      return reason ? { sink, ref, journal: { kind: 'skipped', sink, reason } as const } : [];
+      return reason ? { sink, ref, journal: { kind: 'skipped', sink, reason: inEnglish(reason) } as const } : [];
     });
     const counters = [counter('skipped', sink)];
     await Promise.all(stale.map((dequeue) => committer.submit({ decide: () => ({ dequeue, counters }) })));

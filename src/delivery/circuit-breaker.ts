@@ -1,11 +1,12 @@
 import { atLeastRetryAfter, backoffMs } from '../platform/backoff.ts';
+import type { Reason } from '../platform/reason.ts';
 import { MINUTE_MS } from '../platform/time-units.ts';
 import type { Failure } from './sinks/sink.ts';
 
 /** A sink's failures since it last took a message. Stored as JSON, so the field names are fixed. */
 export interface FailureStreak {
   since: number;
-  reason: string;
+  reason: Reason;
   /** Deliveries that failed at their first attempt. */
   failures: number;
   /** How often the breaker has opened. Above zero, the sink counts as down. */
@@ -91,7 +92,7 @@ export class CircuitBreaker {
     return Math.min(MAX_ACCOUNT_COOLDOWN_MS, FIRST_ACCOUNT_COOLDOWN_MS * 2 ** (streak.accountFaults - 1));
   }
 
-  #extendStreak(reason: string): FailureStreak {
+  #extendStreak(reason: Reason): FailureStreak {
     this.streak = { since: Date.now(), failures: 0, openings: 0, isCertain: false, ...this.streak, reason };
     return this.streak;
   }

@@ -1,3 +1,4 @@
+import type { Reason } from '../platform/reason.ts';
 import type { RecipientResult } from './sinks/sink.ts';
 
 /** A recipient whom the sink's server refuses, while others get its messages. Stored as JSON. */
@@ -6,7 +7,7 @@ export interface RefusedRecipient {
   /** The first refusal since a message last reached this recipient. */
   since: number;
   /** The last refusal's codes, such as `SMTP 550 5.1.1`. */
-  reason: string;
+  reason: Reason;
 }
 
 /** A refusal stands until a message reaches that recipient, or the sink's results no longer name them. */

@@ -1,3 +1,4 @@
+import { coded, inEnglish } from '../events/wording/reasons.ts';
 import { atLeastRetryAfter, backoffMs } from '../platform/backoff.ts';
 import type { Settlement } from '../store/outbox/settle-and-fetch.ts';
 import type { Attempt } from './attempt.ts';
@@ -26,7 +27,11 @@ export function decideRetry(sink: string, attempt: Attempt, breaker: CircuitBrea
   if (outcome.status === 'delivered') {
     breaker.recordAnswer();
     const isRoutine = !outcome.note && !item.repeat;
-    return { ref, as: 'delivered', journal: isRoutine ? undefined : { kind: 'delivered', sink, note: outcome.note } };
+    return {
+      ref,
+      as: 'delivered',
+      journal: isRoutine ? undefined : { kind: 'delivered', sink, note: inEnglish(outcome.note) },
+    };
   }
   const { status, reason, retryAfterMs } = outcome;
   // A reply may quote the message, and would then keep personal data past its retention and erasure.
@@ -42,7 +47,7 @@ export function decideRetry(sink: string, attempt: Attempt, breaker: CircuitBrea
       reason,
       progress: (outcome.status === 'retry' && outcome.progress) || progress,
     },
-    journal: { kind: 'attempt', sink, status, reason, reply },
+    journal: { kind: 'attempt', sink, status, reason: inEnglish(reason), reply },
   };
 }
 
@@ -83,7 +88,7 @@ export function giveUpIfSuperseded(attempt: Attempt, hasSuccessor: boolean): Att
     ...attempt,
     outcome: {
       status: 'delivered',
-      note: `${outcome.reason}, and a newer message takes its place`,
+      note: coded('superseded', { reason: outcome.reason }),
       recipients: outcome.recipients,
     },
   };

@@ -1,3 +1,4 @@
+import { inEnglish } from '../events/wording/reasons.ts';
 import { Digest, type Logger } from '../platform/log.ts';
 import { stackOf } from '../store/redis/failures.ts';
 import type { Attempt } from './attempt.ts';
@@ -20,7 +21,7 @@ export class SinkLog {
     const ifSeveral = (count: number) => (count > 1 ? count : undefined);
     for (const [status, { level, message, periodMs }] of Object.entries(ATTEMPT_LINES)) {
       const digest = new Digest<Attempt>(periodMs, ({ item, outcome }, count) => {
-        const reason = outcome.status === 'delivered' ? outcome.note : outcome.reason;
+        const reason = inEnglish(outcome.status === 'delivered' ? outcome.note : outcome.reason);
         const fields = { sink, event: item.eventId, reason, count: ifSeveral(count) };
         log[reason && level === 'info' ? 'warn' : level](fields, message);
       });

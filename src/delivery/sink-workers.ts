@@ -1,5 +1,7 @@
 import { addAbortListener } from 'node:events';
+import { coded, inEnglish } from '../events/wording/reasons.ts';
 import type { Logger } from '../platform/log.ts';
+import type { CodedReason } from '../platform/reason.ts';
 import { HOUR_MS } from '../platform/time-units.ts';
 import { every } from '../platform/timers.ts';
 import type { Rules } from '../routing/rules.ts';
@@ -39,14 +41,14 @@ interface Dependencies {
 }
 
 /** Stands in for a sink that could not be opened, so that it shows as down and its deliveries wait. */
-function unopenedSink(reason: string): Sink {
+function unopenedSink(reason: CodedReason): Sink {
   return {
     batchSize: 1,
     concurrency: 1,
     format: () => undefined,
-    preview: () => reason,
+    preview: () => inEnglish(reason),
     send: async (messages) => messages.map(() => ({ status: 'down', reason })),
-    probe: async () => ({ ok: false, detail: reason }),
+    probe: async () => ({ ok: false, detail: inEnglish(reason) }),
     close: async () => {},
   };
 }
@@ -86,7 +88,7 @@ class SinkWorker {
   #open(configured: ConfiguredSink): Promise<Sink> {
     this.#sink ??= configured.open().catch((error: Error) => {
       if (this.#configured === configured) this.#sink = undefined;
-      return unopenedSink(`it cannot be set up: ${error.message}`);
+      return unopenedSink(coded('sink_unopened', { message: error.message }));
     });
     return this.#sink;
   }

@@ -37,6 +37,8 @@ export const ALARM_KINDS = [
   'recipient_refused',
   'feed_without_trips',
   'job_overdue',
+  'reload_needed',
+  'bookings_unreadable',
 ] as const;
 
 export type AlarmKind = (typeof ALARM_KINDS)[number];
@@ -46,11 +48,10 @@ export const STATUS_ONLY_CODES = [
   'not_running',
   'no_receiver',
   'no_worker',
-  'reload_needed',
   'rules_differ',
   'no_secret',
   'api_retrying',
-  'bookings_unreadable',
+  'stops_failing',
   'bookings_maybe_reopened',
   'bookings_misplaced',
   'sink_failing',

@@ -16,7 +16,8 @@ import { every, ifInTime } from '../platform/timers.ts';
 import { NODE_REPORT_MS, type NodeReport, removeNode, reportNode } from '../store/monitoring/nodes.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import { refuseNewerFormat } from '../store/store.ts';
-import { changedFiles } from './config/loaded-files.ts';
+import { certificateFiles, redisCertificateFiles } from './config/certificate-files.ts';
+import { changedFiles, hashFiles, type LoadedFiles } from './config/loaded-files.ts';
 import type { Config } from './config/schema.ts';
 import { type Core, openCore } from './core.ts';
 import { Listener, readCertificate } from './listener.ts';
@@ -56,6 +57,8 @@ export class Gateway {
   #admin: Listener | undefined;
   #isFormatChecked = false;
   #isStopping = false;
+  #redisCertificates: LoadedFiles = {};
+  #certificates: LoadedFiles = {};
   #changedFiles: string[] = [];
   readonly #stopChecks: (() => Promise<void>)[] = [];
   readonly #nodeId = randomUUID();
@@ -98,6 +101,8 @@ export class Gateway {
     const { budget, log } = this.core;
     const { listens } = this.options;
     void this.core.redis.failure?.then(this.options.onFatal);
+    this.#redisCertificates = await hashFiles(redisCertificateFiles(this.config));
+    this.#certificates = await hashFiles(certificateFiles(this.config));
     await this.#services.rides.load();
     this.#switchTo(this.#services);
     if (listens) await this.#listen();
@@ -175,7 +180,8 @@ export class Gateway {
   /** Apart from the node's report, so that a disk that hangs does not make the node look dead. */
   async #checkFiles(): Promise<void> {
     const { config } = this;
-    const changed = await ifInTime(FILE_CHECK_MS, changedFiles(config.files));
+    const loaded = { ...config.files, ...this.#certificates, ...this.#redisCertificates };
+    const changed = await ifInTime(FILE_CHECK_MS, changedFiles(loaded));
     if (!changed || config !== this.config || isDeepStrictEqual(changed, this.#changedFiles)) return;
     this.#changedFiles = changed;
     await this.#reportNode();
@@ -197,10 +203,13 @@ export class Gateway {
     const [before, after] = [fixedSettings(this.config), fixedSettings(config)];
     const changed = Object.keys(before).filter((key) => !isDeepStrictEqual(before[key], after[key]));
     if (changed.length > 0) throw new UserError(`A change to \`${changed.join('`, `')}\` needs a restart.`, 2);
+    // Hashed before they are read, so that a change in between counts as not loaded.
+    const hashes = await hashFiles(certificateFiles(config));
     const certificates = await Promise.all([readCertificate(config.tls), readCertificate(config.admin.tls)]);
     const [previous, services] = [this.#services, createServices(this.core, config)];
     await services.rides.load();
 
+    this.#certificates = hashes;
     this.#switchTo(services);
     this.#public?.renewCertificate(certificates[0]);
     this.#admin?.renewCertificate(certificates[1]);

@@ -18,7 +18,7 @@ const TIMEOUTS = { headersMs: 10_000, idleMs: 10_000, totalMs: 10_000 };
  * These alarms do not stop the heartbeat. They can stay open for days or months while all works as configured, and a monitor
  * that is red for so long would not show a real outage.
  */
-const NOTICES: readonly AlarmKind[] = ['api_deprecated', 'booking_unrouted', 'store_lost'];
+const NOTICES: readonly AlarmKind[] = ['api_deprecated', 'booking_unrouted', 'reload_needed', 'store_lost'];
 
 interface HeartbeatDependencies {
   settings: { alarms: Pick<AlarmSettings, 'heartbeat'> };
@@ -64,7 +64,7 @@ export class Heartbeat {
       readinessProbe(committer, budget)(),
     ]);
     const hasReceiver = nodes.some(({ roles }) => roles.includes('receiver'));
-    return open.every(({ alarm }) => NOTICES.includes(alarm)) && !whyNotReady && hasReceiver;
+    return open.every(({ alarm }) => NOTICES.includes(alarm)) && !whyNotReady && budget.hasRoom && hasReceiver;
   }
 
   async #beat(signal: AbortSignal): Promise<void> {

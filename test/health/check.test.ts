@@ -1,12 +1,18 @@
+import { Queue } from 'bullmq';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { metricsRenderer } from '../../src/admin/metrics/metrics.ts';
 import { firstState, STATE_TOPIC } from '../../src/bookings/reconcile/state.ts';
 import { Silence } from '../../src/health/alarms/checks/silence.ts';
 import { alarmSettings } from '../../src/health/alarms/settings.ts';
+import { overdueJobs } from '../../src/health/problems/jobs.ts';
 import { deprecations } from '../../src/intake/api-for.ts';
 import { noteAnswer } from '../../src/intake/response-metrics.ts';
 import { Documents } from '../../src/store/documents.ts';
 import { newestTagged } from '../../src/store/events/log-selection.ts';
+import { readAlarmStates } from '../../src/store/monitoring/alarm-states.ts';
+import { reportNode } from '../../src/store/monitoring/nodes.ts';
+import type { Store } from '../../src/store/store.ts';
+import { QUEUE } from '../../src/store/task-worker.ts';
 import { FeedRecords } from '../../src/timetable/feeds/records.ts';
 import { errorsOf, warningsOf } from '../gateway/config/load.ts';
 import { startRedis } from '../support/redis-server.ts';
@@ -141,6 +147,91 @@ test('a state that cannot be read is an alarm, and stops no other check', async 
   });
   await store.redis.hset(store.key('documents', STATE_TOPIC), 'musterstadt', 'no JSON');
   await checkUntil('reconciliation_failing', 'source_silent');
+});
+
+const HOUR = 3_600_000;
+
+function reportWorker(store: Store, more = {}) {
+  const startedAt = new Date(Date.now() - 5 * HOUR).toJSON();
+  return reportNode(store, 'one', {
+    host: 'one',
+    pid: 1,
+    version: '1',
+    roles: ['receiver', 'worker'],
+    startedAt,
+    ...more,
+  });
+}
+
+test('a feed whose fetch is overdue is an alarm, unless it is known to fail', async () => {
+  const { store, checkUntil, alarms } = await open('overdue', {
+    sinks: { archive: ARCHIVE, timetable: { type: 'gtfs', url: 'https://feeds.example/feed.zip', every: '1h' } },
+    routes: { name: 'all', to: 'archive' },
+  });
+  const feed = new FeedRecords(store, 'timetable');
+  const fetchedAt = (at: number) => feed.noteFetch({ startedAt: at, report: { at, result: 'unchanged', detail: '' } });
+  await reportWorker(store);
+  await fetchedAt(Date.now() - 1.5 * HOUR);
+  expect(await alarms.problems()).toEqual([]);
+  await fetchedAt(Date.now() - 2 * HOUR);
+  await checkUntil('job_overdue');
+  expect(await alarms.open()).toMatchObject([{ reason: 'the feed timetable has not been fetched' }]);
+  await feed.noteFailure('fetch', 'HTTP 500');
+  await checkUntil('job_overdue', 'job_overdue_cleared');
+  expect(await alarms.problems()).toMatchObject([{ code: 'feed_failing' }]);
+});
+
+test('a task that keeps failing becomes overdue, until it succeeds', async () => {
+  const { store, tasks, parts } = await open('failing');
+  await reportWorker(store);
+  let fails = true;
+  tasks.handle('sweep', async () => {
+    if (fails) throw new Error('broken');
+  });
+  tasks.startWorking();
+  await tasks.request('sweep', 'yard');
+  const queue = new Queue(QUEUE, { connection: store.redis as any, prefix: store.key('jobs') });
+  const inAnHour = () => overdueJobs(parts, Date.now() + HOUR);
+  // Cuts each wait for a retry short.
+  const retried = async () => {
+    const problems = await inAnHour();
+    if (problems.length === 0) await queue.promoteJobs();
+    return problems;
+  };
+  await expect
+    .poll(retried)
+    .toMatchObject([{ code: 'job_overdue', reason: { code: 'task_late', params: { task: 'sweep/yard' } } }]);
+  expect(await overdueJobs(parts, Date.now())).toEqual([]);
+  fails = false;
+  await queue.promoteJobs();
+  await expect.poll(() => queue.getJobCountByTypes('delayed', 'waiting', 'active')).toBe(0);
+  expect(await inAnHour()).toEqual([]);
+  await tasks.stopWorking();
+});
+
+test('a problem that ends before its alarm starts the wait anew', async () => {
+  const { store, alarms } = await open('anew');
+  const suspectedAt = async () => (await readAlarmStates(store)).get('reload_needed/')?.suspectedAt;
+  await reportWorker(store, { changedFiles: ['.env'] });
+  await alarms.check();
+  await alarms.check();
+  expect(await suspectedAt()).toBeDefined();
+  expect(await alarms.open()).toEqual([]);
+  await reportWorker(store);
+  await alarms.check();
+  expect(await suspectedAt()).toBeUndefined();
+});
+
+test('a problem is listed although its alarm is disabled', async () => {
+  const { store, alarms } = await open('disabled', {
+    sources: { musterstadt: { ...SOURCES.musterstadt, api: { url: 'https://rufbusle.example', key: 'k' } } },
+    alarms: { disable: 'api_deprecated' },
+  });
+  await deprecations(store).write('musterstadt', { seenAt: Date.now(), detail: '' });
+  await alarms.check();
+  await alarms.check();
+  expect(await alarms.open()).toEqual([]);
+  expect(await alarms.problems()).toMatchObject([{ code: 'not_running' }, { code: 'api_deprecated' }]);
 });
 
 test('a store that is nearly full is reported while it can still take the alarm', async () => {

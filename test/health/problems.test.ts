@@ -1,4 +1,5 @@
-import { writeFileSync } from 'node:fs';
+import { X509Certificate } from 'node:crypto';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -8,14 +9,16 @@ import { assessHealth } from '../../src/health/assess.ts';
 import { Documents } from '../../src/store/documents.ts';
 import { reportNode } from '../../src/store/monitoring/nodes.ts';
 import { recordStoreLoss } from '../../src/store/monitoring/store-loss.ts';
+import { FETCH_STOPS } from '../../src/timetable/rides/shared-stops.ts';
 import { accessibilityFaults, launchChromium, openPage, show, signIn } from '../admin/dashboard/browser.ts';
 import { day, district, QUIET, SOURCE } from '../bookings/reconcile/district.ts';
 import { adminClient, VIEWER_TOKEN } from '../support/admin-client.ts';
-import { rufbusleBody } from '../support/bodies.ts';
+import { rufbusleBody, SECRET } from '../support/bodies.ts';
+import { createCertificates } from '../support/certificates.ts';
 import { csv, feedFiles, zipOf } from '../support/feeds.ts';
 import { startHttpReceiver } from '../support/http-receiver.ts';
 import { startSmtpServer } from '../support/smtp-server.ts';
-import { ADMIN_TOKEN, ARCHIVE, startWeiche, type Weiche } from '../support/weiche.ts';
+import { ADMIN_TOKEN, ARCHIVE, prepareWeiche, startWeiche, type Weiche } from '../support/weiche.ts';
 import { aFeed, prepareFeeds } from '../timetable/feeds/support.ts';
 import { attach, told } from './support.ts';
 
@@ -83,7 +86,7 @@ describe('a gateway with an HTTP and a mail sink', () => {
       expect(sinks[1]).toMatchObject({ status: 'failing', trouble: { reason: 'HTTP 500' } });
       expect(problems.find(({ code }) => code === 'sink_failing')).toMatchObject({
         ...{ name: 'crm', count: 1, ids: [crm.events()[0].id] },
-        cause: { code: 'http_status', params: { status: '500' } },
+        codedReason: { code: 'http_status', params: { status: 500 } },
       });
     }
     await page.locator('.problem', { hasText: 'Zustellungen schlagen fehl: crm' }).getByText('HTTP 500').waitFor();
@@ -136,7 +139,7 @@ describe('a gateway with an HTTP and a mail sink', () => {
     writeFileSync(join(weiche.dir, '.env'), 'API_KEY=new\n');
     await expect
       .poll(() => problemsOf(weiche))
-      .toMatchObject([{ code: 'reload_needed', cause: { params: { files: '.env' } } }]);
+      .toMatchObject([{ code: 'reload_needed', codedReason: { params: { files: '.env' } } }]);
     expect((await weiche.cli('doctor')).stdout).toMatch(
       /! status +Changed configuration is not in force.*Reload Weiche/,
     );
@@ -157,6 +160,56 @@ describe('a gateway with an HTTP and a mail sink', () => {
   });
 });
 
+test('a changed configuration, secret or certificate is a problem, and then an alarm, until the reload', async () => {
+  const [first, renewed] = [createCertificates(), createCertificates()];
+  const weiche = await prepareWeiche({
+    sources: { musterstadt: { type: 'rufbusle', secret: `$\{file:secret.txt}` } },
+    tls: { cert: 'cert.pem', key: 'key.pem' },
+    outbound: { ca: 'ca.der' },
+    alarms: { reloadNeededAfter: '200ms', clearAfter: '100ms' },
+    routes: [{ name: 'alarms', events: 'gateway.*', to: 'archive' }],
+  });
+  onTestFinished(() => weiche.dispose().then(first.remove).then(renewed.remove));
+  const write = (secret: string, { cert, key, caPath }: typeof first) => {
+    const ca = new X509Certificate(readFileSync(caPath)).raw;
+    for (const [name, content] of Object.entries({
+      'secret.txt': secret,
+      'cert.pem': cert,
+      'key.pem': key,
+      'ca.der': ca,
+    }))
+      writeFileSync(join(weiche.dir, name), content);
+  };
+  write(SECRET, first);
+  await weiche.start();
+  expect(await codesOf(weiche)).toEqual([]);
+
+  write(`${SECRET}2`, renewed);
+  appendFileSync(join(weiche.dir, 'weiche.yaml'), 'retention: 9d\n');
+  const files = 'weiche.yaml, secret.txt, cert.pem, key.pem, ca.der';
+  await expect
+    .poll(() => problemsOf(weiche))
+    .toMatchObject([{ code: 'reload_needed', codedReason: { params: { files } } }]);
+  const types = () => weiche.lines().map(({ type }) => type);
+  await expect.poll(types).toEqual(['gateway.reload_needed']);
+  weiche.signal('SIGHUP');
+  await expect.poll(types).toEqual(['gateway.reload_needed', 'gateway.reload_needed_cleared']);
+  expect(await codesOf(weiche)).toEqual([]);
+});
+
+test('a stop list that cannot be fetched is a problem until a fetch succeeds', async () => {
+  const { rufbusle, weiche, parts, start } = await district();
+  await start();
+  rufbusle.api.faults.refuse = 'INSUFFICIENT_SCOPE';
+  await parts.tasks.request(FETCH_STOPS, SOURCE);
+  await expect
+    .poll(() => problemsOf(weiche))
+    .toMatchObject([{ code: 'stops_failing', name: SOURCE, codedReason: { code: 'api_error' } }]);
+  rufbusle.api.faults.refuse = undefined;
+  await parts.tasks.request(FETCH_STOPS, SOURCE);
+  await expect.poll(() => codesOf(weiche)).toEqual([]);
+});
+
 test('a feed that is rejected, ends soon, or has no trips on a day with open bookings', async () => {
   const gateway = await prepareFeeds({ town: {} });
   onTestFinished(() => gateway.dispose());
@@ -168,16 +221,18 @@ test('a feed that is rejected, ends soon, or has no trips on a day with open boo
   const ofFeed = async () => (await problemsOf(weiche)).filter(({ code }) => code.startsWith('feed_'));
 
   await feed.refresh(Buffer.from('<html>Maintenance</html>'));
-  expect(await ofFeed()).toMatchObject([{ code: 'feed_rejected', name: 'town', cause: { code: 'not_a_zip' } }]);
+  expect(await ofFeed()).toMatchObject([
+    { code: 'feed_rejected', name: 'town', codedReason: { code: 'not_zip_but_page' } },
+  ]);
 
   await feed.refresh(aFeed({ trips: 10, until: day(2) }));
-  const expiring = { code: 'feed_expiring', cause: { params: { date: day(2) } } };
+  const expiring = { code: 'feed_expiring', codedReason: { params: { date: day(2) } } };
   expect(await ofFeed()).toMatchObject([expiring]);
 
   await weiche.post('town', rufbusleBody('booking.created', { id: 'late', rideDate: day(4) }));
   expect(await ofFeed()).toMatchObject([
     expiring,
-    { code: 'feed_without_trips', ids: ['late'], cause: { params: { date: day(4) } } },
+    { code: 'feed_without_trips', ids: ['late'], codedReason: { params: { date: day(4) } } },
   ]);
   await weiche.post('town', rufbusleBody('booking.canceled', { id: 'late', rideDate: day(4) }, new Date().toJSON()));
   expect(await ofFeed()).toMatchObject([expiring]);
@@ -198,7 +253,7 @@ test('a feed that is rejected, ends soon, or has no trips on a day with open boo
 });
 
 test('missing, unreadable and reopened bookings are neither "No difference" nor "All is well"', async () => {
-  const { rufbusle, weiche, start, run, heard } = await district();
+  const { rufbusle, weiche, parts, start, run, heard } = await district();
   await start();
   const missing = rufbusle.book({ rideDate: day(1) }).id;
   const reopened = rufbusle.cancel(rufbusle.book().id).id;
@@ -215,6 +270,9 @@ test('missing, unreadable and reopened bookings are neither "No difference" nor 
     { code: 'bookings_maybe_reopened', ids: [reopened] },
     { code: 'booking_in_doubt', ids: [missing] },
   ]);
+  await expect
+    .poll(() => parts.alarms.check().then(() => parts.alarms.open()))
+    .toContainEqual(expect.objectContaining({ alarm: 'bookings_unreadable', source: SOURCE, ids: [odd] }));
   const page = await germanDashboard(weiche);
   await show(page, 'reconciliation');
   expect(await page.locator('li.entry').first().locator('.badge.tone-warning').innerText()).toBe(
@@ -255,12 +313,12 @@ test('a reconciliation or a ride list is overdue, unless the worker has only jus
 
   await dueLists(store, SOURCE).write('evening', { dueAt: Date.now() - HOUR, date: day(1) });
   expect(await assess(Date.now())).toEqual([]);
-  expect(await assess(longAgo)).toMatchObject([{ code: 'job_overdue', count: 1, cause: { code: 'list_late' } }]);
+  expect(await assess(longAgo)).toMatchObject([{ code: 'job_overdue', count: 1, codedReason: { code: 'list_late' } }]);
 
   const state = await readState(store, SOURCE);
   state.runs[0].finishedAt -= 3 * HOUR;
   await new Documents(store, STATE_TOPIC).write(SOURCE, state);
-  expect(await assess(longAgo)).toMatchObject([{ count: 2, cause: { code: 'reconciliation_late' } }]);
+  expect(await assess(longAgo)).toMatchObject([{ count: 2, codedReason: { code: 'reconciliation_late' } }]);
   await expect
     .poll(() => parts.alarms.check().then(() => parts.alarms.open()))
     .toMatchObject([{ alarm: 'job_overdue' }]);

@@ -1,16 +1,15 @@
 import { expect, test } from 'vitest';
 import { alarmContent } from '../../src/delivery/content/alarm.ts';
+import { feedContent } from '../../src/delivery/content/feed.ts';
 import { smtpFailure } from '../../src/delivery/sinks/email/smtp-failure.ts';
-import { REASONS } from '../../src/events/wording/reason-texts.ts';
-import { causeOf, reasonText } from '../../src/events/wording/reasons.ts';
-import { signatureRefusal } from '../../src/intake/refusals.ts';
+import { coded, REASON_TEXTS, reasonFields, reasonText } from '../../src/events/wording/reasons.ts';
 import { errorFromResponse } from '../../src/intake/sources/rufbusle/api-error.ts';
 import { connectionFailure } from '../../src/platform/outbound/connection-failure.ts';
 
 const apiError = (status: number, code?: string) =>
   errorFromResponse({ status, header: () => undefined } as any, { error: { code } }, { path: '/b', setting: 'api.b' })
-    .message;
-const networkError = (code: string) => connectionFailure(Object.assign(new Error(), { code })).reason;
+    .codedReason;
+const networkError = (code: string) => connectionFailure(Object.assign(new Error(), { code })).codedReason;
 
 test.each([
   [networkError('ECONNREFUSED'), /^die Verbindung wurde abgelehnt \(ECONNREFUSED\)$/],
@@ -25,34 +24,34 @@ test.each([
   [apiError(429), /Abruflimit/],
   [apiError(502), /schlug auf dem Server fehl/],
   [smtpFailure({ code: 'EAUTH', response: '535 5.7.8 no' } as any).reason, /Anmeldung ab \(SMTP 535 5\.7\.8\)$/],
-  [signatureRefusal({ cause: 'wrong-secret' }, 'X').detail, /^falsche Signatur/],
-  [signatureRefusal({ cause: 'stale-timestamp', clockDifferenceSeconds: -400 }, 'X').detail, /400 s vor der Uhr/],
-])('%s has its German', (reason, german) => {
-  expect(reasonText(reason, 'de')).toMatch(german);
-  expect(reasonText(reason, 'en')).toBe(reason);
+])('%j has its German', (reason, german) => {
+  expect(reasonText(JSON.parse(JSON.stringify(reason)), 'de')).toMatch(german);
 });
 
 test('the advice for a wrong key includes the reload', () => {
-  expect(apiError(401)).toContain('reload Weiche');
+  expect(reasonText(apiError(401), 'en')).toContain('reload Weiche');
 });
 
 test('both languages of a reason have the same parameters', () => {
-  const parameters = (text: string) => text.match(/\{(?!advice|detail)\w+\}/g)?.sort();
-  for (const [english, german] of Object.values(REASONS)) expect(parameters(german)).toEqual(parameters(english));
+  const parameters = (text: string) => text.match(/\{\w+\}/g)?.sort();
+  for (const [english, german] of Object.values(REASON_TEXTS)) expect(parameters(german)).toEqual(parameters(english));
 });
 
-test('a reason that 0.1.0 stored is German in a German mail, and an unknown one stays as it is', () => {
-  const reasonInMail = (reason: string) =>
-    alarmContent({ id: 'evt', data: { reason } } as any, { kind: 'sink_down', cleared: false }, 'de').facts.find(
-      ({ label }) => label === 'Grund',
-    )?.value;
-  expect(
-    reasonInMail(
-      'the feed cannot be renewed: RufBusle API: https://api.example went silent (UND_ERR_HEADERS_TIMEOUT) (TIMEOUT)',
-    ),
-  ).toMatch(
-    /^der Fahrplan lässt sich nicht erneuern: RufBusle-API: https:\/\/api.example hat nicht rechtzeitig geantwortet/,
+test.each([
+  ['an alarm', (data) => alarmContent({ id: 'evt', data } as any, { kind: 'sink_down', cleared: false }, 'de')],
+  ['a rejected feed', (data) => feedContent({ type: 'feed.rejected', data } as any, 'de')],
+])('the German mail about %s has a German reason, and shows one that 0.1.0 stored as it is', (_, contentOf) => {
+  const reasonIn = (data: object) => contentOf(data).facts.find(({ label }) => label === 'Grund')?.value;
+  const reason = coded('feed_not_renewed', { reason: networkError('ECONNREFUSED') });
+  expect(reasonIn(reasonFields(reason))).toBe(
+    'der Fahrplan lässt sich nicht erneuern: die Verbindung wurde abgelehnt (ECONNREFUSED)',
   );
-  expect(reasonInMail('something unheard of (E42)')).toBe('something unheard of (E42)');
-  expect(causeOf('something unheard of (E42)')).toBeUndefined();
+  expect(reasonIn({ reason: 'cannot write the file (EFBIG)' })).toBe('cannot write the file (EFBIG)');
+});
+
+test("a feed's warnings are German in a German mail", () => {
+  const data = { warnings: ['in English'], codedWarnings: [coded('feed_loses_trips', { before: 4, after: 1 })] };
+  expect(feedContent({ type: 'feed.published', data } as any, 'de').sections[0].items).toEqual([
+    'die Zahl der Fahrten sinkt von 4 auf 1',
+  ]);
 });

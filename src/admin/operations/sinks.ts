@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { releaseHold } from '../../bookings/restore-holds.ts';
+import { reasonFields } from '../../events/wording/reasons.ts';
+import { reasonSchema } from '../../platform/reason-schema.ts';
 import { readRecords } from '../../store/events/event-records.ts';
 import { decodeRef } from '../../store/outbox/delivery-ref.ts';
 import { readQueued } from '../../store/outbox/queued-deliveries.ts';
@@ -15,6 +17,7 @@ const deadLetter = z.object({
   sink: z.string(),
   at: instant.describe('When the sink refused it.'),
   reason: z.string().optional().describe("In Weiche's words, with error codes."),
+  codedReason: reasonSchema.optional(),
   reply: z.string().optional().describe("The sink's own words. For administrators only."),
   event: eventSummary,
 });
@@ -55,7 +58,7 @@ export const listDeadLetters = operation({
       deadLetters.push({
         sink: queued.sink,
         at: isoOf(queued.score),
-        reason: refusal?.reason,
+        ...reasonFields(refusal?.reason),
         reply,
         event: summaryOf(record),
       });

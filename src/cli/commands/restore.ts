@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { pino } from 'pino';
 import { type CheckedBackup, checkBackup, holdsData, restore as restoreStore } from '../../admin/backup/restore.ts';
 import { explainHold } from '../../bookings/restore-holds.ts';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { loadConfig } from '../../gateway/config/load-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { UserError } from '../../platform/errors.ts';
@@ -49,7 +50,7 @@ async function restoreInto(redis: RedisAccess, settings: Config, backup: Checked
     const held = [...restored.holds].map(([sink, hold]) => ({
       sink,
       waiting: states.get(sink)?.waiting ?? 0,
-      reason: explainHold(sink, hold, { settings, rules }),
+      reason: inEnglish(explainHold(sink, hold, { settings, rules })),
     }));
     const { startedAt } = backup.header;
     return {

@@ -64,7 +64,6 @@ export function alarmContent(
   }
   const count = typeof data.count === 'number' && countText(kind, data.count, language);
   const causes = likelyCausesOf({ ...data, alarm: kind }, language);
-  const reason = oneLine(data.reason, 1000);
   const rides = Array.isArray(data.rides) ? data.rides.filter((ride) => isJsonObject(ride)) : [];
   const unnamed = rides.length > 0 && typeof data.count === 'number' ? data.count - rides.length : 0;
   const rideLines = rides.map((ride) => alarmRideText(ride, language));
@@ -77,7 +76,7 @@ export function alarmContent(
     facts: [
       ...facts,
       { label: wording.counts, value: count },
-      { label: labels.reason, value: reason && reasonText(reason, language) },
+      { label: labels.reason, value: oneLine(reasonText(data.codedReason ?? data.reason ?? '', language), 1000) },
       { label: labels.ids, value: rides.length === 0 && linesOf(data.ids).join(', ') },
     ],
     sections: [

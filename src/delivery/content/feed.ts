@@ -3,11 +3,16 @@ import type { FeedExpiringData, FeedHeldData, FeedPublishedData, FeedRejectedDat
 import { eventTypeName } from '../../events/wording/event-names.ts';
 import { changesInWords, FEED_WORDS } from '../../events/wording/feed-words.ts';
 import type { Language } from '../../events/wording/language.ts';
+import { reasonText } from '../../events/wording/reasons.ts';
 import { dayText, instantText } from '../../events/wording/times.ts';
 import { counted, joined, linesOf, oneLine } from '../../events/wording/values.ts';
 import type { Content } from './content.ts';
 
 type FeedData = Partial<FeedPublishedData & FeedHeldData & FeedRejectedData & FeedExpiringData>;
+
+function warningsOf({ codedWarnings, warnings }: FeedData, language: Language): string[] {
+  return linesOf(Array.isArray(codedWarnings) ? codedWarnings.map((each) => reasonText(each, language)) : warnings);
+}
 
 function contentForType(type: string, data: FeedData, language: Language): Pick<Content, 'tone'> & Partial<Content> {
   const words = FEED_WORDS[language];
@@ -33,7 +38,7 @@ function contentForType(type: string, data: FeedData, language: Language): Pick<
     ...(data.rollback && { banner: words.rolledBack }),
     explanation: words.published,
     sections: [
-      { heading: words.warnings, items: linesOf(data.warnings) },
+      { heading: words.warnings, items: warningsOf(data, language) },
       {
         heading: words.changes,
         items: changesInWords(data.changes, language).map(({ sum, examples }) => joined(': ', sum, examples)),
@@ -50,7 +55,7 @@ export function feedContent(event: WeicheEvent, language: Language): Content {
     (table) => data.counts?.[table] !== undefined && counted(data.counts[table], table, language),
   );
   const lastDay = dayText(data.validUntil, language);
-  const warnings = linesOf(data.warnings).length;
+  const warnings = warningsOf(data, language).length;
   return {
     subject: joined(
       ', ',
@@ -60,7 +65,11 @@ export function feedContent(event: WeicheEvent, language: Language): Content {
     banner,
     headlines: [oneLine(data.feed) ?? ''],
     facts: [
-      { label: labels.reason, value: oneLine(data.reason, 1000), stressed: true },
+      {
+        label: labels.reason,
+        value: oneLine(reasonText(data.codedReason ?? data.reason ?? '', language), 1000),
+        stressed: true,
+      },
       { label: publishedBy, value: instantText(data.until, language) },
       { label: labels.valid, value: joined(' ', dayText(data.validFrom, language), lastDay && `${until} ${lastDay}`) },
       { label: labels.content, value: joined(', ', ...contents) },

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { WeicheEvent } from '../../events/event.ts';
 import { bookingHappening, bookingSummary } from '../../events/wording/booking.ts';
 import { LANGUAGES } from '../../events/wording/language.ts';
+import { coded, inEnglish } from '../../events/wording/reasons.ts';
 import { bookbase } from '../../intake/sources/bookbase/webhook.ts';
 import { rufbusle } from '../../intake/sources/rufbusle/webhook.ts';
 import { oneOrMany, secret, trimmedText } from '../../platform/config-values.ts';
@@ -37,12 +38,12 @@ export type BoardSettings = z.output<typeof settings>;
 export const isBoard = (sink: { type: string }): sink is BoardSettings => sink.type === 'board';
 
 function outcomeOf(event: WeicheEvent): Outcome {
-  if (!event.state) return { status: 'delivered', note: 'not shown: a board shows only bookings' };
-  if (event.test) return { status: 'delivered', note: 'not shown: a board shows no samples' };
+  if (!event.state) return { status: 'delivered', note: coded('board_only_bookings') };
+  if (event.test) return { status: 'delivered', note: coded('board_no_samples') };
   // Bookings are found by their date. A later event without one leaves the booking at the date that it had.
   const hasDate = [rufbusle, bookbase].some(({ bookings }) => bookings?.serviceDate(event.data));
   if (hasDate || event.type !== 'booking.created') return { status: 'delivered' };
-  return { status: 'refused', reason: 'the booking has no readable date, so the board cannot show it' };
+  return { status: 'refused', reason: coded('board_no_date') };
 }
 
 function probe({ name, publicUrl }: SinkContext): ProbeResult {
@@ -62,7 +63,7 @@ export const board: SinkKind<typeof settings> = {
     preview(event: WeicheEvent) {
       const outcome = outcomeOf(event);
       const whyNot = outcome.status === 'delivered' ? outcome.note : outcome.reason;
-      return whyNot ?? `${bookingHappening(event, language)}: ${bookingSummary(event, language)}`;
+      return inEnglish(whyNot) ?? `${bookingHappening(event, language)}: ${bookingSummary(event, language)}`;
     },
     send: async (events: WeicheEvent[]) => events.map(outcomeOf),
     probe: async () => probe(context),

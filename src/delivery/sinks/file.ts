@@ -1,8 +1,10 @@
 import { access, constants, type FileHandle, mkdir, open, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { coded, inEnglish } from '../../events/wording/reasons.ts';
 import { sync } from '../../platform/durable-files.ts';
 import { errorCode } from '../../platform/errors.ts';
+import type { Reason } from '../../platform/reason.ts';
 import { withinTime } from '../../platform/timers.ts';
 import { eventJson, everySink, type Outcome, type Sink, type SinkKind } from './sink.ts';
 
@@ -83,8 +85,8 @@ export async function checkWritable(path: string, as: 'file' | 'folder'): Promis
   await access(path, constants.R_OK | constants.W_OK);
 }
 
-function cause(error: unknown): string {
-  return error instanceof NotARegularFile ? 'not a regular file' : errorCode(error);
+function cause(error: unknown): Reason {
+  return error instanceof NotARegularFile ? coded('file_irregular') : errorCode(error);
 }
 
 function fileSink(path: string): Sink<string> {
@@ -92,13 +94,13 @@ function fileSink(path: string): Sink<string> {
 
   async function write(lines: string[]): Promise<Outcome> {
     // A write that ran out of time may still land, and must not land after a later one.
-    if (writing) return { status: 'down', reason: 'an earlier write to the file has not ended' };
+    if (writing) return { status: 'down', reason: coded('file_busy') };
     writing = appendLines(path, lines).finally(() => {
       writing = undefined;
     });
     return withinTime(TIMEOUT_MS, writing).then(
       () => ({ status: 'delivered' }),
-      (error) => ({ status: 'down', reason: `cannot write the file (${cause(error)})` }),
+      (error) => ({ status: 'down', reason: coded('file_unwritable', { cause: cause(error) }) }),
     );
   }
 
@@ -115,7 +117,7 @@ function fileSink(path: string): Sink<string> {
         () => ({ ok: true, detail: `${path} can be written.` }),
         (error) => ({
           ok: false,
-          detail: `Cannot write ${path} (${cause(error)}). Name a file that Weiche's user may read and write.`,
+          detail: `Cannot write ${path} (${inEnglish(cause(error))}). Name a file that Weiche's user may read and write.`,
         }),
       ),
     close: async () => {},

@@ -1,7 +1,9 @@
 import { addAbortListener } from 'node:events';
 import { createSecureContext, type SecureContext } from 'node:tls';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { errorCode } from '../../platform/errors.ts';
 import { connectionFailure } from '../../platform/outbound/connection-failure.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 import { withinTime } from '../../platform/timers.ts';
 
 /** How long a server may take over a polite goodbye. */
@@ -73,14 +75,14 @@ export function trusting(ca: string[] | undefined): { secureContext?: SecureCont
 
 /** A failure as a sink reports it, and what `doctor` advises about it. */
 export interface Diagnosis {
-  reason: string;
+  reason: CodedReason;
   reply?: string;
   advice: string;
 }
 
 /** For an error that is no answer from the server. These connections use neither the proxy nor HTTP. */
 export function diagnoseConnection(error: unknown): Diagnosis {
-  const { reason, advice } = connectionFailure(error);
+  const { codedReason: reason, advice } = connectionFailure(error);
   if (/CERT|^UNABLE_TO_/.test(errorCode(error))) return { reason, advice };
   // Without a code, only the client's own message tells what went wrong.
   const reply = error instanceof Error && !('code' in error) ? error.message : undefined;
@@ -89,5 +91,8 @@ export function diagnoseConnection(error: unknown): Diagnosis {
 
 /** A probe sends no event, so the reply to it can be shown. */
 export function failedProbe({ reason, reply, advice }: Diagnosis) {
-  return { ok: false, detail: `Cannot deliver: ${reason}${reply ? `: ${reply.replace(/\.$/, '')}` : ''}. ${advice}` };
+  return {
+    ok: false,
+    detail: `Cannot deliver: ${inEnglish(reason)}${reply ? `: ${reply.replace(/\.$/, '')}` : ''}. ${advice}`,
+  };
 }

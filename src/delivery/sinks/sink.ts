@@ -5,6 +5,7 @@ import { duration, positiveNumber } from '../../platform/config-values.ts';
 import { JsonText, stringifyExactly } from '../../platform/exact-json.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { Outbound } from '../../platform/outbound/outbound.ts';
+import type { CodedReason, Reason } from '../../platform/reason.ts';
 import type { Circumstances } from '../content/circumstances.ts';
 
 /**
@@ -35,8 +36,8 @@ export interface Delivery {
 }
 
 export interface Failure {
-  /** Weiche's own text, with error codes, and so safe for logs and alarms. Never the receiver's text or a secret. */
-  reason: string;
+  /** Made of Weiche's own codes, and so safe for logs and alarms. Never the receiver's text or a secret. */
+  reason: Reason;
   /** The receiver's own text. It may quote the event, so it is shown only in that event's record of attempts. */
   reply?: string;
   retryAfterMs?: number;
@@ -50,7 +51,7 @@ export interface Failure {
 /** What an attempt showed about one recipient. `unknown`: they were deferred, or not tried this time. */
 export type RecipientResult = { address: string } & (
   | { status: 'reached' | 'unknown' }
-  | { status: 'refused'; reason: string }
+  | { status: 'refused'; reason: CodedReason }
 );
 
 /** What became of one message. ../retry-policy.ts decides from it whether and when the message is tried again. */
@@ -59,7 +60,7 @@ export type Outcome =
    * `note` says, for example, that one of several recipients was refused. Like `reason`, it must be safe to log.
    * `recipients`, for a sink that has several, names every one of them.
    */
-  | { status: 'delivered'; note?: string; recipients?: RecipientResult[] }
+  | { status: 'delivered'; note?: CodedReason; recipients?: RecipientResult[] }
   /**
    * It failed, and the cause may lie with this message. Only its booking waits.
    * `progress`: some recipients have it, and the next attempt is given this text, so that it can skip them.

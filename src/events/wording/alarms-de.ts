@@ -240,4 +240,28 @@ export const GERMAN_ALARMS: AlarmWordings = {
     afterwards: 'Die Arbeit ist erledigt oder nicht mehr fällig.',
     counts: 'Aufgaben',
   },
+  reload_needed: {
+    title: 'Geänderte Konfiguration gilt noch nicht',
+    meaning:
+      'Dateien wurden geändert, seit ein Prozess sie geladen hat. Er nutzt noch die alten Einstellungen und Schlüssel.',
+    advice: [
+      'Die Dateien mit `weiche check` prüfen.',
+      'Weiche neu laden: mit `systemctl reload weiche` oder dem Signal SIGHUP an den Prozess. Die Dateien unter `redis.tls` brauchen einen Neustart.',
+    ],
+    cleared: 'Die Konfiguration auf der Platte gilt',
+    afterwards: 'Weiche wurde neu geladen, oder die Dateien sind wieder wie zuvor.',
+    counts: 'Anzahl',
+  },
+  bookings_unreadable: {
+    title: 'Der Abgleich kann Buchungen nicht lesen',
+    meaning:
+      'Die API von RufBusle führt sie in unbekannter Form oder mit unbekanntem Status. Von ihnen und ihren Änderungen erfährt niemand.',
+    advice: [
+      'Die Buchungen in RufBusle nachsehen.',
+      '`api.bookings` so einstellen, wie `weiche doctor` es rät, Weiche neu laden und `weiche reconcile SOURCE` ausführen.',
+    ],
+    counts: 'Buchungen',
+    cleared: 'Der Abgleich kann alle Buchungen lesen',
+    afterwards: 'Sie sind nun lesbar, oder die API führt sie nicht mehr.',
+  },
 };

@@ -235,4 +235,26 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     afterwards: 'The work has been done, or is no longer due.',
     counts: 'Jobs',
   },
+  reload_needed: {
+    title: 'Changed configuration is not in force',
+    meaning: 'Files on disk differ from what a node has loaded. It still runs on the old settings and keys.',
+    advice: [
+      'Try the files with `weiche check`.',
+      'Reload Weiche: `systemctl reload weiche`, or send SIGHUP to the process. The files of `redis.tls` need a restart.',
+    ],
+    cleared: 'The configuration on disk is in force',
+    afterwards: 'Weiche was reloaded, or the files are as before.',
+    counts: 'Count',
+  },
+  bookings_unreadable: {
+    title: 'Reconciliation cannot read some bookings',
+    meaning: "RufBusle's API lists them in an unknown form or status. Nobody is told of them or of their changes.",
+    advice: [
+      'Look the bookings up in RufBusle.',
+      'Set `api.bookings` as `weiche doctor` advises, reload Weiche, and run `weiche reconcile SOURCE`.',
+    ],
+    counts: 'Bookings',
+    cleared: 'Reconciliation reads all bookings',
+    afterwards: 'They can be read now, or the API no longer lists them.',
+  },
 };

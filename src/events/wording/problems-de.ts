@@ -19,12 +19,6 @@ export const GERMAN_PROBLEMS: ProblemWordings = {
     meaning: WAITING,
     advice: ['Mit `weiche serve --role worker` starten.'],
   },
-  reload_needed: {
-    title: 'Geänderte Konfiguration gilt noch nicht',
-    meaning:
-      'Dateien wurden geändert, seit ein Prozess sie geladen hat. Er nutzt noch die alten Einstellungen und Schlüssel.',
-    advice: ['Die Dateien mit `weiche check` prüfen.', RELOAD],
-  },
   rules_differ: {
     title: 'Ein Prozess nutzt andere Regeln',
     meaning: 'Seine Betreiber oder Routen weichen ab. Wohin eine Buchung geht, hängt davon ab, wer sie bearbeitet.',
@@ -40,15 +34,10 @@ export const GERMAN_PROBLEMS: ProblemWordings = {
     meaning: 'Weiche versucht es von selbst weiter. Webhooks werden so lange wie gewohnt verarbeitet.',
     advice: ['Hält das an, die Verbindung mit `weiche doctor` prüfen.'],
   },
-  bookings_unreadable: {
-    title: 'Der Abgleich kann Buchungen nicht lesen',
-    meaning:
-      'Die API von RufBusle führt sie in unbekannter Form oder mit unbekanntem Status. Von ihnen und ihren Änderungen erfährt niemand.',
-    advice: [
-      'Die Buchungen in RufBusle nachsehen.',
-      '`api.bookings` so einstellen, wie `weiche doctor` es rät, Weiche neu laden und `weiche reconcile SOURCE` ausführen.',
-    ],
-    counts: 'Buchungen',
+  stops_failing: {
+    title: 'Haltestellenliste wird nicht aktualisiert',
+    meaning: 'Bekannte Namen gelten weiter. Neuen oder umbenannten Haltestellen fehlt womöglich der richtige Name.',
+    advice: [DOCTOR, 'Nach einer Änderung der Einstellungen oder des Schlüssels Weiche neu laden.'],
   },
   bookings_maybe_reopened: {
     title: 'Beendete Buchungen haben bei RufBusle einen anderen Stand',

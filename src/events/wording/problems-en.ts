@@ -15,11 +15,6 @@ export const ENGLISH_PROBLEMS: ProblemWordings = {
     advice: ['Start one with `weiche serve --role receiver`.'],
   },
   no_worker: { title: 'No node delivers', meaning: WAITING, advice: ['Start one with `weiche serve --role worker`.'] },
-  reload_needed: {
-    title: 'Changed configuration is not in force',
-    meaning: 'Files on disk differ from what a node has loaded. It still runs on the old settings and keys.',
-    advice: ['Try the files with `weiche check`.', RELOAD],
-  },
   rules_differ: {
     title: 'A node runs other rules',
     meaning: 'Its operators or routes differ from those here, so where a booking goes depends on who handles it.',
@@ -35,14 +30,10 @@ export const ENGLISH_PROBLEMS: ProblemWordings = {
     meaning: 'Weiche keeps trying by itself. Webhooks are handled as usual meanwhile.',
     advice: ['If it lasts, check the connection with `weiche doctor`.'],
   },
-  bookings_unreadable: {
-    title: 'Reconciliation cannot read some bookings',
-    meaning: "RufBusle's API lists them in an unknown form or status. Nobody is told of them or of their changes.",
-    advice: [
-      'Look the bookings up in RufBusle.',
-      'Set `api.bookings` as `weiche doctor` advises, reload Weiche, and run `weiche reconcile SOURCE`.',
-    ],
-    counts: 'Bookings',
+  stops_failing: {
+    title: 'Stop list is not being updated',
+    meaning: 'Known names stay in use. A new or renamed stop may lack its name, or keep the old one.',
+    advice: [DOCTOR, 'After a change to the settings or the key, reload Weiche.'],
   },
   bookings_maybe_reopened: {
     title: 'Closed bookings have another state in RufBusle',

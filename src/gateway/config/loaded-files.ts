@@ -1,13 +1,16 @@
 import { hash } from 'node:crypto';
 import { basename } from 'node:path';
-import { readText } from './read-text.ts';
+import { readBytes } from './read-text.ts';
 
 /** By path: a hash of each file that a configuration was made from. It never leaves the process. */
 export type LoadedFiles = Record<string, string>;
 
 /** A file that is missing has a hash too, so that a new `.env` is noticed. */
 export async function hashFiles(paths: string[]): Promise<LoadedFiles> {
-  const hashOf = async (path: string) => [path, hash('sha256', JSON.stringify(await readText(path)))];
+  const hashOf = async (path: string) => {
+    const read = await readBytes(path);
+    return [path, hash('sha256', 'bytes' in read ? read.bytes : read.cause)];
+  };
   return Object.fromEntries(await Promise.all(paths.map(hashOf)));
 }
 

@@ -11,17 +11,31 @@ const CAUSES: Record<string, string> = {
 /** A word processor puts these around a word in place of plain quotes. */
 export const IN_TYPOGRAPHIC_QUOTES = /^[„“”‚‘’]\S*[“”‘’]$/;
 
-/** A small file's text, or why it cannot be read. `cause` is worded to follow the file's name: "does not exist". */
-export async function readText(file: string): Promise<{ text: string } | { cause: string }> {
+function causeOf(error: unknown): { cause: string } {
+  const { code = 'unknown error' } = error as NodeJS.ErrnoException;
+  return { cause: CAUSES[code] ?? `cannot be read (${code})` };
+}
+
+/** A small file's bytes, or why it cannot be read. `cause` is worded to follow the file's name: "does not exist". */
+export async function readBytes(file: string): Promise<{ bytes: Buffer } | { cause: string }> {
   try {
     const entry = await stat(file);
     if (!entry.isFile()) return { cause: entry.isDirectory() ? 'is a folder, not a file' : 'is not a regular file' };
     if (entry.size > MAX_BYTES) return { cause: 'is larger than 1 MiB' };
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
+    return { bytes: await readFile(file) };
+  } catch (error) {
+    return causeOf(error);
+  }
+}
+
+export async function readText(file: string): Promise<{ text: string } | { cause: string }> {
+  const read = await readBytes(file);
+  if ('cause' in read) return read;
+  try {
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(read.bytes);
     if (text.includes('\0')) return { cause: 'holds NUL bytes (perhaps it is UTF-16); save it as UTF-8' };
     return { text: text.replace(/\r\n?/g, '\n') };
   } catch (error) {
-    const { code = 'unknown error' } = error as NodeJS.ErrnoException;
-    return { cause: CAUSES[code] ?? `cannot be read (${code})` };
+    return causeOf(error);
   }
 }

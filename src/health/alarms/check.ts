@@ -1,6 +1,4 @@
 import type { AlarmData } from '../../events/gateway-data.ts';
-import { coded } from '../../events/wording/reasons.ts';
-import { errorCode } from '../../platform/errors.ts';
 import type { Reason } from '../../platform/reason.ts';
 import type { AlarmState } from '../../store/monitoring/alarm-states.ts';
 import type { Counters } from '../../store/monitoring/counters.ts';
@@ -56,14 +54,15 @@ export interface AlarmCheck {
   evaluate(state: AlarmState): CheckResult;
 }
 
-/** A stored state that cannot be read is reported as a fault. Throwing would stop all other checks of the round. */
-export function unreadableState({ limits }: AlarmContext, error: unknown): Fault {
-  return { raiseAfterMs: limits.sinkDownAfter, reason: coded('state_unreadable', { code: errorCode(error) }) };
-}
-
 /** How many event ids an alarm gives as examples. */
 export const MAX_IDS = 5;
 
 export function stateNameOf({ alarm, sink, source, route }: AlarmKey): string {
   return `${alarm}/${sink ?? source ?? route ?? ''}`;
+}
+
+/** A key that leads back to this state. The name does not say whether it is about a sink, a source or a route. */
+export function keyOfState(name: string): AlarmKey {
+  const [alarm, sink] = name.split(/\/(.*)/s);
+  return { alarm: alarm as AlarmKey['alarm'], sink };
 }

@@ -17,6 +17,7 @@ export const alarmSettings = z.strictObject({
   sinkDownAfter: duration.prefault('1m').describe('How long a sink may fail without taking anything.'),
   backlogOldAfter: duration.prefault('15m').describe('How long a delivery may wait.'),
   feedFailingAfter: duration.prefault('15m').describe("How long renewing a gtfs sink's feed may fail."),
+  reloadNeededAfter: duration.prefault('15m').describe('How long changed files may wait for a reload.'),
   signaturesFailingAfter: duration.prefault('2m').describe('How long signatures may fail while none succeeds.'),
   signatureFailures: wholeNumber
     .refine((count) => count >= 1, 'must be at least 1')
@@ -52,6 +53,7 @@ export function checkPauseMs(settings: AlarmSettings): number {
     settings.sinkDownAfter,
     settings.backlogOldAfter,
     settings.feedFailingAfter,
+    settings.reloadNeededAfter,
     settings.signaturesFailingAfter,
     settings.clearAfter,
     settings.updateAfter,

@@ -7,7 +7,7 @@ import type { Store } from '../../store/store.ts';
 import type { FeedStatus } from '../../timetable/feeds/status.ts';
 import { feedSinksOf } from '../../timetable/rides/local-rides.ts';
 import type { HealthDependencies } from './dependencies.ts';
-import type { Problem } from './problem.ts';
+import { orUnknown, type Problem } from './problem.ts';
 
 /** How far ahead a timetable's end, or a day without trips, is a problem. */
 const DAYS_AHEAD = 7;
@@ -29,8 +29,8 @@ function* ofFeed({ sink: name, current, held, failing, lastFetch }: FeedStatus, 
 }
 
 export async function feedProblems({ feeds }: HealthDependencies, now: number): Promise<Problem[]> {
-  const statuses = await Promise.all(feeds.sinks.map((sink) => feeds.status(sink)));
-  return statuses.flatMap((status) => [...ofFeed(status, now)]);
+  const ofSink = async (sink: string) => [...ofFeed(await feeds.status(sink), now)];
+  return (await Promise.all(feeds.sinks.map((sink) => orUnknown(ofSink(sink), 'feed_failing', sink)))).flat();
 }
 
 /** Stops at the first that it finds, since a day may have thousands. */

@@ -1,11 +1,10 @@
 import { coded } from '../../events/wording/reasons.ts';
-import type { NodeReport } from '../../store/monitoring/nodes.ts';
-import { readStoreLoss } from '../../store/monitoring/store-loss.ts';
-import type { Store } from '../../store/store.ts';
+import { liveNodes, type NodeReport } from '../../store/monitoring/nodes.ts';
+import type { HealthDependencies } from './dependencies.ts';
 import type { Problem } from './problem.ts';
 
 /** `rulesVersion` is that of whoever asks: a gateway's own, or for a command that of the file on disk. */
-export function* nodeProblems(nodes: NodeReport[], rulesVersion: string): Generator<Problem> {
+function* ofNodes(nodes: NodeReport[], rulesVersion: string): Generator<Problem> {
   const roles = nodes.flatMap((node) => node.roles);
   if (roles.length === 0) yield { code: 'not_running' };
   else if (!roles.includes('receiver')) yield { code: 'no_receiver' };
@@ -21,7 +20,6 @@ export function* nodeProblems(nodes: NodeReport[], rulesVersion: string): Genera
   }
 }
 
-export async function storeLoss(store: Store): Promise<Problem[]> {
-  const loss = await readStoreLoss(store);
-  return loss ? [{ code: 'store_lost', since: loss.foundAt }] : [];
+export async function nodeProblems({ store, settings }: HealthDependencies): Promise<Problem[]> {
+  return [...ofNodes(await liveNodes(store), settings.rulesVersion)];
 }

@@ -1,10 +1,14 @@
 import { z } from 'zod';
 import { ALARM_KINDS, type ProblemCode, STATUS_ONLY_CODES } from '../../events/event-types.ts';
+import type { AlarmData } from '../../events/gateway-data.ts';
 import { countText, problemWording } from '../../events/wording/problems.ts';
-import { inEnglish } from '../../events/wording/reasons.ts';
+import { coded, inEnglish } from '../../events/wording/reasons.ts';
 import { joined } from '../../events/wording/values.ts';
+import { errorCode } from '../../platform/errors.ts';
 import type { Reason } from '../../platform/reason.ts';
 import { reasonSchema } from '../../platform/reason-schema.ts';
+import { isConnectionLost } from '../../store/redis/failures.ts';
+import type { SinkHealth } from '../sinks.ts';
 
 /** Something that is wrong now. Its words are in events/wording/problems.ts. */
 export interface Problem {
@@ -18,6 +22,27 @@ export interface Problem {
   ids?: string[];
   /** Personal data, so for administrators only. */
   recipients?: string[];
+
+  // The rest is for the problem's alarm, and is not reported.
+  /** It has not lasted long enough for an alarm. */
+  mayPass?: boolean;
+  /** The state that would tell cannot be read. */
+  isUnknown?: boolean;
+  likelyCauses?: string[];
+  /** The state of the sink, for a problem with its deliveries. */
+  health?: SinkHealth;
+  /** The bookings that it consists of, the soonest first. Of very many, only the first ones. */
+  members?: string[];
+  /** Reads the rides of the first few members, beginning with `first`. */
+  rides?(first?: string[]): Promise<Pick<AlarmData, 'ids' | 'rides'>>;
+}
+
+/** A state that cannot be read is a problem too. Throwing would hide all others, and stop every alarm. */
+export function orUnknown(found: Promise<Problem[]>, code: ProblemCode, name?: string): Promise<Problem[]> {
+  return found.catch((error) => {
+    if (isConnectionLost(error)) throw error;
+    return [{ code, name, isUnknown: true, reason: coded('state_unreadable', { code: errorCode(error) }) }];
+  });
 }
 
 export const problemSchema = z.object({
@@ -58,9 +83,9 @@ function textOf(problem: Problem): string {
 }
 
 export function reported(problem: Problem): ReportedProblem {
-  const { code, since, reason } = problem;
+  const { code, name, since, count, ids, recipients, reason } = problem;
   return {
-    ...problem,
+    ...{ code, name, count, ids, recipients },
     severity: FAILING_CODES.includes(code) ? 'failing' : 'warning',
     since: since === undefined ? undefined : new Date(since).toISOString(),
     reason: inEnglish(reason),

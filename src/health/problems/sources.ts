@@ -1,18 +1,12 @@
 import { readState, type SourceState } from '../../bookings/reconcile/state.ts';
-import { ATTENTION, type Attention } from '../../events/booking.ts';
+import type { ReconciliationStatus } from '../../bookings/reconcile/status.ts';
 import { coded } from '../../events/wording/reasons.ts';
-import { readApiWaits } from '../../intake/api-for.ts';
-import { readAttention } from '../../store/bookings/attention.ts';
+import { deprecations, readApiWaits } from '../../intake/api-for.ts';
+import { stopAttempts } from '../../timetable/rides/shared-stops.ts';
 import type { HealthDependencies } from './dependencies.ts';
-import type { Problem } from './problem.ts';
+import { orUnknown, type Problem } from './problem.ts';
 
 const MAX_BOOKINGS_NAMED = 10;
-
-const ATTENTION_CODES: Record<Attention, Problem['code']> = {
-  unassigned: 'booking_unassigned',
-  'in-doubt': 'booking_in_doubt',
-  misplaced: 'bookings_misplaced',
-};
 
 /** What runs that have succeeded had to leave open. Missing bookings are on the list of those in doubt. */
 function* leftUndecided(name: string, { runs, doubts }: SourceState): Generator<Problem> {
@@ -35,29 +29,51 @@ function* leftUndecided(name: string, { runs, doubts }: SourceState): Generator<
   if (ids.length > 0) yield { code: 'bookings_maybe_reopened', name, count: doubts.length, ids };
 }
 
+function* ofReconciliation(
+  name: string,
+  { failing, webhooksMissing }: ReconciliationStatus,
+  state: SourceState,
+): Generator<Problem> {
+  const code = 'reconciliation_failing';
+  const [failure] = Object.values(state.failures);
+  // The status has only a failure that has lasted. Until then it is no less true that nothing is compared.
+  if (failing) yield { code, name, since: failing.since, reason: failing.codedReason };
+  else if (failure) yield { code, name, since: failure.since, reason: failure.reason, mayPass: true };
+  else yield* leftUndecided(name, state);
+  if (webhooksMissing) yield { code: 'webhooks_missing', name, ...webhooksMissing };
+}
+
 async function reconciliationProblems({ store, reconciler }: HealthDependencies, name: string): Promise<Problem[]> {
   if (!reconciler.sources.has(name)) return [];
   const [status, state] = await Promise.all([reconciler.status(name), readState(store, name)]);
-  if (!state) return [];
-  // The alarm waits for a failure to last. Until then it is no less true that nothing is compared.
-  const lasting = status?.failing && { since: status.failing.since, reason: status.failing.codedReason };
-  const failure = lasting ?? Object.values(state.failures)[0];
-  if (failure) return [{ code: 'reconciliation_failing', name, since: failure.since, reason: failure.reason }];
-  return [...leftUndecided(name, state)];
+  return status && state ? [...ofReconciliation(name, status, state)] : [];
 }
 
-export async function sourceProblems(dependencies: HealthDependencies): Promise<Problem[]> {
+export async function sourceProblems(dependencies: HealthDependencies, now: number): Promise<Problem[]> {
   const { store, settings } = dependencies;
-  const waits = await readApiWaits(store);
-  const ofSource = Object.entries(settings.sources).map(async ([name, { secret }]) => {
-    const problems = await reconciliationProblems(dependencies, name);
-    if (secret.length === 0) problems.push({ code: 'no_secret', name });
-    const wait = waits.find(({ source }) => source === name);
+  const [waits, deprecated, stopFetches] = await Promise.all([
+    readApiWaits(store),
+    deprecations(store).readAll(),
+    stopAttempts(store).readAll(),
+  ]);
+  const ofSource = Object.entries(settings.sources).map(async ([name, source]) => {
+    const problems = await orUnknown(reconciliationProblems(dependencies, name), 'reconciliation_failing', name);
+    if (source.secret.length === 0) problems.push({ code: 'no_secret', name });
+    if (!('api' in source && source.api)) return problems;
+
+    const wait = waits.find((each) => each.source === name);
     if (wait) problems.push({ code: 'api_retrying', name, since: wait.since });
-    for (const list of ATTENTION) {
-      const bookings = await readAttention(store, list, name, MAX_BOOKINGS_NAMED);
-      if (bookings.count > 0) problems.push({ code: ATTENTION_CODES[list], name, ...bookings });
-    }
+    const deprecation = deprecated.get(name);
+    if (deprecation && now - deprecation.seenAt < settings.alarms.deprecationQuietAfter)
+      problems.push({
+        code: 'api_deprecated',
+        name,
+        since: deprecation.seenAt,
+        reason: deprecation.detail || undefined,
+      });
+    const stops = stopFetches.get(name);
+    if (stops?.failing && stops.api === source.api.url)
+      problems.push({ code: 'stops_failing', name, ...stops.failing });
     return problems;
   });
   return (await Promise.all(ofSource)).flat();

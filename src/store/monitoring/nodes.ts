@@ -19,21 +19,20 @@ export interface NodeReport {
 
 const reportsIn = (store: Store) => new Documents<NodeReport & { seenAt: number }>(store, 'nodes');
 
+/** Also removes the reports of nodes that have stopped reporting. */
 export async function reportNode(store: Store, id: string, node: NodeReport): Promise<void> {
-  await reportsIn(store).write(id, { ...node, seenAt: await store.now() });
+  const [nodes, now] = await Promise.all([reportsIn(store).readAll(), store.now()]);
+  await reportsIn(store).write(id, { ...node, seenAt: now });
+  for (const [other, { seenAt }] of nodes) {
+    if (other !== id && now - seenAt >= SILENT_AFTER_MS) await removeNode(store, other);
+  }
 }
 
 export function removeNode(store: Store, id: string): Promise<void> {
   return reportsIn(store).remove(id);
 }
 
-/** Also removes the reports of nodes that have stopped reporting. */
 export async function liveNodes(store: Store): Promise<NodeReport[]> {
   const [nodes, now] = await Promise.all([reportsIn(store).readAll(), store.now()]);
-  const live: NodeReport[] = [];
-  for (const [id, { seenAt, ...node }] of nodes) {
-    if (now - seenAt < SILENT_AFTER_MS) live.push(node);
-    else await removeNode(store, id);
-  }
-  return live;
+  return [...nodes.values()].flatMap(({ seenAt, ...node }) => (now - seenAt < SILENT_AFTER_MS ? node : []));
 }

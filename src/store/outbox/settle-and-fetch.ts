@@ -1,3 +1,4 @@
+import type { Reason } from '../../platform/reason.ts';
 import type { Committer } from '../committer.ts';
 import type { JournalEntry } from '../events/delivery-status.ts';
 import type { Store } from '../store.ts';
@@ -8,7 +9,7 @@ export interface FailureHistory {
   /** When it first failed. This and `reason` are absent if it has not, or only under Weiche 0.1. */
   since?: number;
   /** Of its last failure. */
-  reason?: string;
+  reason?: Reason;
   progress?: string;
 }
 

@@ -1,3 +1,4 @@
+import type { Reason } from '../../platform/reason.ts';
 import { fragment, fromRecord, type LuaRecord, RECORD, script } from '../script.ts';
 import type { Store } from '../store.ts';
 import { DELIVERY_REF } from './delivery-ref.ts';
@@ -56,7 +57,7 @@ export interface FailingDeliveries {
     since: number;
     failures: number;
     /** Of its last failure. */
-    reason: string;
+    reason: Reason;
   };
 }
 

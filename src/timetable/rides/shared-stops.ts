@@ -1,5 +1,8 @@
 import { type ApiDependencies, apiFor } from '../../intake/api-for.ts';
+import { ApiError } from '../../intake/sources/rufbusle/api-error.ts';
 import { UserError } from '../../platform/errors.ts';
+import type { Reason } from '../../platform/reason.ts';
+import { reasonOfError } from '../../platform/reason.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { Documents } from '../../store/documents.ts';
 import { logFailure } from '../../store/redis/failures.ts';
@@ -19,13 +22,17 @@ interface Attempt {
   api: string;
   /** Of the list in the store, if there is one. */
   version?: string;
+  /** Since the first failure in a row, with the reason of the last. */
+  failing?: { since: number; reason: Reason };
 }
+
+export const stopAttempts = (store: Store) => new Documents<Attempt>(store, 'stop-attempts');
 
 const documentsIn = (store: Store) => ({
   lists: new Documents<StopList>(store, 'stop-lists'),
   /** When the latest fetch for an unknown stop was, or will be, due. */
   extraFetches: new Documents<number>(store, 'stop-wishes'),
-  attempts: new Documents<Attempt>(store, 'stop-attempts'),
+  attempts: stopAttempts(store),
 });
 
 export interface StopsDependencies extends ApiDependencies {
@@ -55,14 +62,16 @@ export class SharedStops {
     this.#documents = documentsIn(dependencies.store);
   }
 
-  /** Runs as the source's `stops` task. If the API fails, the next scheduled fetch is the retry. */
+  /** Runs as the source's `stops` task. A failure is recorded, for the list of problems. */
   async fetch(signal: AbortSignal): Promise<void> {
     const { source } = this.rides;
-    const { log } = this.dependencies;
+    const { log, tasks } = this.dependencies;
     const api = apiFor(source, this.dependencies);
     if (!api) return;
     let list = await this.#documents.lists.read(source);
     if (list?.api !== api.settings.url) list = undefined;
+    let failing: Attempt['failing'];
+    let mayPass = false;
     try {
       const fetched = await fetchStops(api, list ? new Map(list.stops) : this.rides.stopNames, signal);
       if (fetched.malformed > 0) log.warn({ source, count: fetched.malformed }, 'some stops could not be read');
@@ -75,8 +84,13 @@ export class SharedStops {
       if (signal.aborted) return;
       if (!(error instanceof UserError)) logFailure(log, 'fetching the stops list met an unexpected error', error);
       log.warn({ source, reason: (error as Error).message }, 'the stops list was not fetched; known names stay in use');
+      const before = await this.#documents.attempts.read(source);
+      failing = { since: before?.failing?.since ?? Date.now(), reason: reasonOfError(error) };
+      mayPass = error instanceof ApiError && error.transient;
     }
-    await this.#documents.attempts.write(source, { api: api.settings.url, version: list?.version });
+    await this.#documents.attempts.write(source, { api: api.settings.url, version: list?.version, failing });
+    // Someone has to act on any other failure, and a reload fetches at once.
+    if (mayPass) await tasks.requestAfter(EXTRA_FETCH_PAUSE_MS, FETCH_STOPS, source);
   }
 
   /** Brings this node up to date with the store, and requests a newer list if a stop is missing. */

@@ -1,4 +1,5 @@
 import type { Delivery, Outcome, Sink, SinkContext } from '../../delivery/sinks/sink.ts';
+import { coded, inEnglish } from '../../events/wording/reasons.ts';
 import { errorCode } from '../../platform/errors.ts';
 import { valueAt } from '../../platform/json.ts';
 import { FeedFolder } from '../feeds/feed-folder.ts';
@@ -9,7 +10,7 @@ import { runCommand } from './run-command.ts';
 
 type Action = { kind: 'fetch' | 'nothing' } | { kind: 'command'; version: string; rollback: boolean; replay: boolean };
 
-const NOTHING_TO_DO = 'a gtfs sink has nothing to do for this event';
+const NOTHING_TO_DO = coded('nothing_to_do');
 
 /** Only a sender's event causes a fetch, and only a fetch causes Weiche's own, so no route can form a loop. */
 export function feedSink(settings: GtfsSettings, context: SinkContext): Sink<Action> {
@@ -31,7 +32,7 @@ export function feedSink(settings: GtfsSettings, context: SinkContext): Sink<Act
     const isReplaced = state.published?.version !== version;
     // A replay of a replaced version must not run, as no run for the newer version would follow it.
     if (isReplaced && (replay || !keptVersion(state, version))) {
-      return { status: 'delivered', note: `the command was not run: version ${version} has been replaced` };
+      return { status: 'delivered', note: coded('command_not_run', { version }) };
     }
     const variables = {
       WEICHE_FEED: name,
@@ -43,19 +44,19 @@ export function feedSink(settings: GtfsSettings, context: SinkContext): Sink<Act
     const outcome = await runCommand(settings, context.baseDir, variables, signal);
     if (outcome.status === 'delivered' || !isReplaced) return outcome;
     // Retries would hold up the newer version, which may be the very remedy.
-    return { status: 'delivered', note: `${outcome.reason}; not retried, as version ${version} has been replaced` };
+    return { status: 'delivered', note: coded('command_not_retried', { reason: outcome.reason, version }) };
   }
 
   async function send(actions: Action[], signal?: AbortSignal): Promise<Outcome[]> {
-    const failed = (what: string) => (error: unknown) =>
-      ({ status: 'retry', reason: `${what} (${errorCode(error)})` }) satisfies Outcome;
+    const failed = (what: 'command_unprepared' | 'fetch_not_requested') => (error: unknown) =>
+      ({ status: 'retry', reason: coded(what, { code: errorCode(error) }) }) satisfies Outcome;
     let requested: Promise<Outcome> | undefined;
     const outcomes = actions.map((action): Outcome | Promise<Outcome> => {
-      if (action.kind === 'command') return runFor(action, signal).catch(failed('the command could not be prepared'));
+      if (action.kind === 'command') return runFor(action, signal).catch(failed('command_unprepared'));
       if (action.kind === 'nothing') return { status: 'delivered', note: NOTHING_TO_DO };
       requested ??= context
         .requestFeedRefresh(name)
-        .then((): Outcome => ({ status: 'delivered' }), failed('the fetch could not be requested'));
+        .then((): Outcome => ({ status: 'delivered' }), failed('fetch_not_requested'));
       return requested;
     });
     return Promise.all(outcomes);
@@ -70,7 +71,7 @@ export function feedSink(settings: GtfsSettings, context: SinkContext): Sink<Act
       if (action.kind === 'command') return `Run ${settings.command?.[0]} for version ${action.version}.`;
       return action.kind === 'fetch'
         ? 'Fetch the feed, check it, and publish it if it has changed.'
-        : `Nothing: ${NOTHING_TO_DO}.`;
+        : `Nothing: ${inEnglish(NOTHING_TO_DO)}.`;
     },
     send,
     probe: () => probeFeed(settings, context),

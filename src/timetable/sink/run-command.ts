@@ -1,7 +1,9 @@
 import { fork } from 'node:child_process';
 import { addAbortListener, once } from 'node:events';
 import type { Outcome } from '../../delivery/sinks/sink.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { packageFile } from '../../platform/package.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 import { ifInTime } from '../../platform/timers.ts';
 import type { CommandToRun, Ending } from './command-guard.ts';
 import type { GtfsSettings } from './kind.ts';
@@ -13,14 +15,15 @@ const HEARTBEAT_MS = 1000;
 const LAST_OUTPUT_MS = 200;
 const OUTPUT_KEPT = 300;
 
-function failureOf(ending: Ending | undefined, [program = '']: string[]): string | undefined {
-  if (!ending) return 'the command was killed';
+function failureOf(ending: Ending | undefined, [program = '']: string[]): CodedReason | undefined {
+  if (!ending) return coded('command_killed');
   if ('error' in ending) {
-    const hint = program.includes(' ') ? '; there is no shell, so write it as a list of arguments' : '';
-    return `the command could not be started (${ending.error})${hint}`;
+    return coded(program.includes(' ') ? 'command_needs_list' : 'command_unstarted', { code: String(ending.error) });
   }
   if (ending.code === 0) return undefined;
-  return ending.signal ? `the command was ended by ${ending.signal}` : `the command exited with status ${ending.code}`;
+  return ending.signal
+    ? coded('command_signal', { signal: ending.signal })
+    : coded('command_status', { status: String(ending.code) });
 }
 
 /** Runs the sink's command once. What a command leaves running when it ends in time, such as a server, is left alone. */
@@ -71,8 +74,8 @@ export async function runCommand(
   await ifInTime(LAST_OUTPUT_MS, closed);
 
   if (signal?.aborted && !ending) {
-    return { status: 'retry', reason: 'the command was ended, since another worker may have taken over' };
+    return { status: 'retry', reason: coded('command_taken_over') };
   }
-  const reason = isLate ? `the command ran longer than ${commandTimeout / 1000} s` : failureOf(ending, command);
+  const reason = isLate ? coded('command_late', { seconds: commandTimeout / 1000 }) : failureOf(ending, command);
   return reason ? { status: 'retry', reason, reply: output.trim() || undefined } : { status: 'delivered' };
 }

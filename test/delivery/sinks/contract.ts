@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os';
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Delivery, Outcome, Sink, SinkContext } from '../../../src/delivery/sinks/sink.ts';
+import { inEnglish } from '../../../src/events/wording/reasons.ts';
 import { destinationOf, openSink, sinkSettings } from '../../../src/gateway/config/sinks.ts';
 import { Outbound } from '../../../src/platform/outbound/outbound.ts';
 import { aDelivery, HOSTILE_TEXT, NON_ASCII_TEXT } from '../../support/events.ts';
@@ -38,8 +39,22 @@ export async function openTestSink(settings: unknown, context: Partial<SinkConte
   return sink;
 }
 
-export function deliver(sink: Sink, ...deliveries: Delivery[]): Promise<Outcome[]> {
-  return sink.send(deliveries.map((delivery) => sink.format(delivery)));
+/** The outcomes with each reason and note in English. Fails for one that is text already, and so has no German. */
+export function inWords(outcomes: Outcome[]): Outcome[] {
+  const worded = (part: object): any => {
+    const entries = Object.entries(part).map(([key, value]) => {
+      if (key === 'recipients') return [key, value?.map(worded)];
+      if (value === undefined || (key !== 'reason' && key !== 'note')) return [key, value];
+      expect(value).toHaveProperty('code');
+      return [key, inEnglish(value)];
+    });
+    return Object.fromEntries(entries);
+  };
+  return outcomes.map(worded);
+}
+
+export async function deliver(sink: Sink, ...deliveries: Delivery[]): Promise<Outcome[]> {
+  return inWords(await sink.send(deliveries.map((delivery) => sink.format(delivery))));
 }
 
 /** The messages of the mistakes in a sink's settings. */

@@ -12,7 +12,7 @@ import { startHttpReceiver } from '../../support/http-receiver.ts';
 import { listenOnLoopback } from '../../support/loopback-server.ts';
 import { startProxy } from '../../support/proxy.ts';
 import { type SmtpServerOptions, startSmtpServer } from '../../support/smtp-server.ts';
-import { deliver, openTestSink, sinkContract } from './contract.ts';
+import { deliver, inWords, openTestSink, sinkContract } from './contract.ts';
 
 const [A, B, C] = ['a@example.org', 'b@example.org', 'c@example.org'];
 const BASE = { type: 'email', from: 'Weiche <weiche@example.org>', to: A };
@@ -188,7 +188,7 @@ describe('a slow server', () => {
     const arrived = new Promise<() => void>((resolve) => {
       server.refuse.message = () => new Promise((answer) => resolve(() => answer(undefined)));
     });
-    const outcomes = sink.send([sink.format(aDelivery())], signal);
+    const outcomes = sink.send([sink.format(aDelivery())], signal).then(inWords);
     return { outcomes, answer: await arrived };
   }
 

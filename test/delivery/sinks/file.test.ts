@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { aDelivery } from '../../support/events.ts';
-import { asReceived, deliver, openTestSink, sinkContract, statuses } from './contract.ts';
+import { asReceived, deliver, inWords, openTestSink, sinkContract, statuses } from './contract.ts';
 
 const linesOf = (path: string) => (fs.existsSync(path) ? fs.readFileSync(path, 'utf8').split('\n').slice(0, -1) : []);
 const eventsIn = (path: string) => linesOf(path).map((line) => JSON.parse(line));
@@ -93,7 +93,7 @@ test('a batch that does not fit leaves nothing behind', async () => {
     console.log(JSON.stringify(await sink.send(['{}', 'x'.repeat(200_000)])));`;
   const node = [process.execPath, '--input-type=module', '--eval', script, path];
   const outcomes = JSON.parse(execFileSync('sh', ['-c', 'ulimit -f 100 && exec "$@"', 'sh', ...node]).toString());
-  expect(outcomes).toEqual(Array(2).fill({ status: 'down', reason: 'cannot write the file (EFBIG)' }));
+  expect(inWords(outcomes)).toEqual(Array(2).fill({ status: 'down', reason: 'cannot write the file (EFBIG)' }));
   expect(statuses(await deliver(sink, ...batch))).toEqual(['delivered', 'delivered']);
   expect(eventsIn(path)).toEqual([first, ...batch].map(({ event }) => event));
 });

@@ -128,7 +128,11 @@ describe.concurrent('a gtfs sink', { timeout: 180_000 }, () => {
       }
       expect(await feed.served()).toEqual(FIRST);
     }
-    const reasons = offers.map(([reason]) => ({ feed: 'bad', reason: expect.stringMatching(reason) }));
+    const reasons = offers.map(([reason]) => ({
+      feed: 'bad',
+      reason: expect.stringMatching(reason),
+      codedReason: expect.objectContaining({ code: expect.any(String) }),
+    }));
     await expect.poll(() => feed.told('rejected')).toEqual(reasons);
     expect(readFileSync(feed.path)).toEqual(FIRST);
     expect(readdirSync(join(feed.dir, 'versions'))).toHaveLength(1);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { inEnglish } from '../../../src/events/wording/reasons.ts';
 import { judgeFeed } from '../../../src/timetable/feeds/validity-rules.ts';
 
 // Already 12 August in Berlin.
@@ -37,7 +38,9 @@ test.each([
   ['under half, from tomorrow', feed('08-13', '12-31', 49), current, hold('loses-trips', '08-12T22:30')],
   ['under half, from November', feed('11-01', '12-31', 49), current, hold('starts-in-future', '10-31T23:00')],
 ])('%s', (_, candidate, published, verdict) => {
-  expect(judgeFeed(candidate, published, now)).toMatchObject(verdict);
+  const decision = judgeFeed(candidate, published, now);
+  const warnings = 'warnings' in decision ? decision.warnings.map((each) => inEnglish(each)) : undefined;
+  expect({ ...decision, warnings }).toMatchObject(verdict);
 });
 
 test('a hold ends when it said it would', () => {

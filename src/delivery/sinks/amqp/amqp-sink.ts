@@ -1,4 +1,5 @@
 import { type ChannelModel, type ConfirmChannel, connect, credentials, type Message, type Options } from 'amqplib';
+import { coded } from '../../../events/wording/reasons.ts';
 import { asCode } from '../../../platform/errors.ts';
 import { serverAddress } from '../../../platform/outbound/server-url.ts';
 import { ConnectionClosed, failedProbe, KeptConnection, trusting } from '../kept-connection.ts';
@@ -22,11 +23,13 @@ interface Broker {
 
 const MAX_ROUTING_KEY_BYTES = 255;
 
-const BLOCKED: Outcome = {
-  status: 'down',
-  reason: 'the broker blocks publishers: it is short of memory or disk space',
-};
-const NACKED: Outcome = { status: 'retry', reason: 'the broker did not take it (nack), as when a queue is full' };
+const BLOCKED: Outcome = { status: 'down', reason: coded('broker_blocks') };
+const NACKED: Outcome = { status: 'retry', reason: coded('broker_nack') };
+
+function unroutable(routingKey: string): Outcome {
+  const key = asCode(routingKey);
+  return { status: 'retry', reason: key ? coded('broker_unbound', { key }) : coded('broker_type_unbound') };
+}
 
 function messageOf({ event, key }: Delivery): AmqpMessage {
   const { type, source, operator } = event;
@@ -87,8 +90,7 @@ async function publish(broker: Broker, exchange: string, messages: AmqpMessage[]
     const error = await new Promise((resolve) => channel.publish(exchange, routingKey, body, properties, resolve));
     // When the channel closes, amqplib fails the outstanding confirms just as it does for a nack.
     if (error) lost.throwIfAborted();
-    const unroutable = `no queue is bound for the routing key ${asCode(routingKey) ?? 'of its type'}`;
-    if (returned.has(properties.messageId)) outcomes.set(message, { status: 'retry', reason: unroutable });
+    if (returned.has(properties.messageId)) outcomes.set(message, unroutable(routingKey));
     else outcomes.set(message, error ? NACKED : { status: 'delivered' });
   };
   let stopWaiting = () => {};

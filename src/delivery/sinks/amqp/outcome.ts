@@ -1,19 +1,21 @@
+import { coded } from '../../../events/wording/reasons.ts';
+import type { CodedReason } from '../../../platform/reason.ts';
 import { ConnectionClosed, type Diagnosis, diagnoseConnection } from '../kept-connection.ts';
 import type { Outcome } from '../sink.ts';
 
 // A broker reports an error by closing the channel or the connection, with a reply code and a text. amqplib puts both
 // into its error's message, and during the handshake nowhere else.
 
-const KNOWN: [message: RegExp, reason: string, advice: string][] = [
-  [/^Handshake terminated.* 403 /, 'the broker refused the login (403)', 'Check the login in `url`.'],
+const KNOWN: [message: RegExp, reason: CodedReason, advice: string][] = [
+  [/^Handshake terminated.* 403 /, coded('broker_login'), 'Check the login in `url`.'],
   [
     /^Expected ConnectionOpenOk/,
-    'the broker refused the virtual host',
+    coded('broker_virtual_host'),
     "Check the path of `url`, the user's permissions for that virtual host, and its limit of connections.",
   ],
-  [/: 403 \(/, 'the broker denied a permission (403)', 'Give the user write permission on the exchange.'],
-  [/ 404 \(/, 'the exchange does not exist (404)', 'Declare it as durable, or correct `exchange`.'],
-  [/: 320 \(/, 'the broker closed the connection (320)', 'Try again.'],
+  [/: 403 \(/, coded('broker_permission'), 'Give the user write permission on the exchange.'],
+  [/ 404 \(/, coded('broker_no_exchange'), 'Declare it as durable, or correct `exchange`.'],
+  [/: 320 \(/, coded('broker_closed'), 'Try again.'],
 ];
 
 const CLOSED = /^(Unexpected close|Socket closed abruptly|Heartbeat timeout|Channel ended)/;
@@ -23,7 +25,7 @@ export function diagnose(error: unknown): Diagnosis {
   const [, reason, advice = "See the broker's log."] = KNOWN.find(([pattern]) => pattern.test(message)) ?? [];
   const reply = /with message "(.*)"$/s.exec(message)?.[1];
   if (reason) return { reason, reply, advice };
-  if (typeof code === 'number') return { reason: `the broker reported an error (${code})`, reply, advice };
+  if (typeof code === 'number') return { reason: coded('broker_error', { code }), reply, advice };
   return diagnoseConnection(CLOSED.test(message) ? new ConnectionClosed() : error);
 }
 
@@ -35,7 +37,7 @@ const TOPIC_DENIED = /access to topic '/;
 export function outcomeOfUnconfirmed(error: unknown, bytes: number): Outcome {
   const { reason, reply = '' } = diagnose(error);
   const maxBytes = Number(TOO_LARGE.exec(reply)?.[1]);
-  if (bytes > maxBytes) return { status: 'refused', reason: `the broker takes at most ${maxBytes} bytes` };
-  if (maxBytes) return { status: 'retry', reason: 'another message of its batch was too large' };
+  if (bytes > maxBytes) return { status: 'refused', reason: coded('broker_size', { bytes: maxBytes }) };
+  if (maxBytes) return { status: 'retry', reason: coded('broker_batch_size') };
   return { status: TOPIC_DENIED.test(reply) ? 'retry' : 'down', reason, reply: reply || undefined };
 }

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { domainToASCII } from 'node:url';
 import type { NodemailerError } from 'nodemailer';
+import { inEnglish } from '../../../events/wording/reasons.ts';
 import { joined } from '../../../events/wording/values.ts';
 import { hostAndPort } from '../../../platform/outbound/address.ts';
 import type { Outcome, ProbeResult, Sink, SinkContext } from '../sink.ts';
@@ -77,7 +78,7 @@ export function openEmailSink(settings: EmailSettings, context: SinkContext): Si
       return { ok: true, detail: `${answers}${login}. Sender and recipients are tested only by a real mail.` };
     } catch (thrown) {
       const error = thrown as NodemailerError;
-      return { ok: false, detail: `${server}: ${failureOf(error).reason}. ${adviceFor(error)}` };
+      return { ok: false, detail: `${server}: ${inEnglish(failureOf(error).reason)}. ${adviceFor(error)}` };
     }
   }
 

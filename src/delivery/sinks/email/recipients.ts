@@ -1,5 +1,6 @@
 import { domainToASCII } from 'node:url';
 import type { NodemailerError } from 'nodemailer';
+import { coded } from '../../../events/wording/reasons.ts';
 import type { Outcome, RecipientResult } from '../sink.ts';
 import { replyCode } from './smtp-failure.ts';
 
@@ -31,18 +32,21 @@ export function outcomeOfRejections(
   const recipients = everyone.map((address): RecipientResult => {
     const rejection = rejections.find(({ recipient }) => isSame(address, recipient));
     if (rejection && !isDeferral(rejection))
-      return { address, status: 'refused', reason: `SMTP ${replyCode(rejection)}` };
+      return { address, status: 'refused', reason: coded('smtp_status', { codes: replyCode(rejection) ?? '' }) };
     return { address, status: !rejection && tried.includes(address) ? 'reached' : 'unknown' };
   });
   const deferrals = rejections.filter(isDeferral);
   const refusals = [...(before?.refusals ?? []), ...rejections.filter((one) => !isDeferral(one)).map(replyCode)];
-  const share = (codes: Progress['refusals']) =>
-    `${codes.length} of ${everyone.length} recipients (SMTP ${[...new Set(codes)].join(', ')})`;
+  const share = (codes: Progress['refusals']) => ({
+    count: codes.length,
+    total: everyone.length,
+    codes: [...new Set(codes)].join(', '),
+  });
   if (deferrals.length === 0) {
-    const note = refusals.length > 0 ? `the mail server refused ${share(refusals)}` : undefined;
+    const note = refusals.length > 0 ? coded('mail_some_refused', share(refusals)) : undefined;
     return { status: 'delivered', note, recipients };
   }
   const progress: Progress = { waiting: deferrals.flatMap(({ recipient }) => recipient ?? []), refusals };
-  const reason = `the mail server deferred ${share(deferrals.map(replyCode))}`;
+  const reason = coded('mail_some_deferred', share(deferrals.map(replyCode)));
   return { status: 'retry', reason, reply: deferrals[0]?.response, progress: JSON.stringify(progress), recipients };
 }

@@ -1,5 +1,6 @@
 import { getSystemErrorName } from 'node:util';
 import type { NodemailerError } from 'nodemailer';
+import { coded } from '../../../events/wording/reasons.ts';
 import { errorCode } from '../../../platform/errors.ts';
 import type { Failure } from '../sink.ts';
 import { TokenError } from './access-tokens.ts';
@@ -33,18 +34,16 @@ function causeCode(error: NodemailerError): string {
   return error.originalCode ?? (error.errno && error.errno < 0 ? getSystemErrorName(error.errno) : errorCode(error));
 }
 
-function failedStep(error: NodemailerError): string {
-  if (error.code === 'EAUTH') return 'the mail server refused the login';
-  if (error.code === 'ETLS' || /CERT|SSL|TLS|SIGNATURE/.test(causeCode(error)))
-    return 'no TLS connection to the mail server';
-  if (error.code === 'EPROXY') return 'the proxy opened no tunnel to the mail server';
+function failedStep(error: NodemailerError) {
+  if (error.code === 'EAUTH') return 'mail_login';
+  if (error.code === 'ETLS' || /CERT|SSL|TLS|SIGNATURE/.test(causeCode(error))) return 'mail_tls';
+  if (error.code === 'EPROXY') return 'mail_proxy';
   if (/helo command rejected/i.test(error.response ?? '') || /^(EH|HE)LO$/.test(error.command ?? ''))
-    return 'the mail server refused the greeting; see `smtp.heloName`';
-  if (error.command === 'MAIL FROM' || /sender address rejected/i.test(error.response ?? ''))
-    return 'the mail server refused the sender';
-  if (error.command === 'RCPT TO') return 'the mail server refused every recipient';
-  if (error.command === 'DATA') return 'the mail server takes no mail from this account now';
-  return 'the connection to the mail server failed';
+    return 'mail_greeting';
+  if (error.command === 'MAIL FROM' || /sender address rejected/i.test(error.response ?? '')) return 'mail_sender';
+  if (error.command === 'RCPT TO') return 'mail_recipients';
+  if (error.command === 'DATA') return 'mail_account';
+  return 'mail_connection';
 }
 
 /** Postfix, for one, reports a refused sender only at RCPT TO, so the reply counts as well as the step. */
@@ -56,18 +55,17 @@ function isAccountFault({ code, command, response = '', responseCode = 0 }: Node
 /** Looks at nodemailer's `code` before the SMTP status, since a failed STARTTLS or login carries a 5xx too. */
 export function smtpFailure(error: NodemailerError): SmtpFailure {
   if (error instanceof TokenError)
-    return { status: 'down', reason: `no OAuth 2 token (${error.message})`, isAccountFault: error.isRefusal };
-  if (error.name === 'AbortError')
-    return { status: 'down', reason: 'the mail server did not answer in time (ETIMEDOUT)' };
+    return { status: 'down', reason: coded('mail_token', { codes: error.message }), isAccountFault: error.isRefusal };
+  if (error.name === 'AbortError') return { status: 'down', reason: coded('mail_late') };
   const { response: reply, responseCode = 0 } = error;
   const codes = replyCode(error) ? `SMTP ${replyCode(error)}` : causeCode(error);
   const afterData = error.code === 'EMESSAGE' && error.command === 'DATA';
   if (afterData && reply && ![ACCOUNT_CODE, ACCOUNT_PHRASES, SERVER_BUSY].some((sign) => sign.test(reply))) {
     return responseCode >= 500
-      ? { status: 'refused', reason: `the mail server refused this mail (${codes})`, reply }
-      : { status: 'retry', reason: `the mail server deferred this mail (${codes})`, reply };
+      ? { status: 'refused', reason: coded('mail_refused', { codes }), reply }
+      : { status: 'retry', reason: coded('mail_deferred', { codes }), reply };
   }
-  return { status: 'down', reason: `${failedStep(error)} (${codes})`, reply, isAccountFault: isAccountFault(error) };
+  return { status: 'down', reason: coded(failedStep(error), { codes }), reply, isAccountFault: isAccountFault(error) };
 }
 
 /** How to fix the error that a probe found. */
@@ -77,7 +75,7 @@ export function adviceFor(error: NodemailerError): string {
     return 'Check `smtp.user` and its password or OAuth 2 permission. Microsoft 365 may demand OAuth 2.';
   if (error.code === 'EPROXY')
     return 'The proxy must allow CONNECT to this port. For an internal server, leave out `smtp.proxy`.';
-  if (failedStep(error).includes('TLS'))
+  if (failedStep(error) === 'mail_tls')
     return 'Check the port and `smtp.tls` (`none` for an internal relay without TLS); for a private CA, set `outbound.ca`.';
   return 'Check host, port and firewall. If only the proxy leads there, set `smtp.proxy: true`.';
 }

@@ -1,3 +1,4 @@
+import { coded } from '../../../events/wording/reasons.ts';
 import { retryAfterMs } from '../../../platform/backoff.ts';
 import { connectionFailure } from '../../../platform/outbound/connection-failure.ts';
 import { NoAnswer, type Reply } from '../../../platform/outbound/http-request.ts';
@@ -18,13 +19,12 @@ export function outcomeOfReply({ status, headers, body }: Reply, { secrets, isRe
   if (status < 300) return { status: 'delivered' };
   const text = body.toString();
   const failure = {
-    reason: `HTTP ${status}`,
+    reason: coded('http_status', { status }),
     reply: secrets.reduce((shown, secret) => shown.replaceAll(secret, '…'), text).trim() || undefined,
     retryAfterMs: retryAfterMs(headers['retry-after']),
   };
-  if (status < 400) return { status: 'down', ...failure, reason: `HTTP ${status}: redirects are not followed` };
-  if (WORKFLOW_OFF.test(text))
-    return { status: 'down', ...failure, reason: `HTTP ${status}: the workflow is switched off` };
+  if (status < 400) return { status: 'down', ...failure, reason: coded('http_redirect', { status }) };
+  if (WORKFLOW_OFF.test(text)) return { status: 'down', ...failure, reason: coded('workflow_off', { status }) };
   if (REFUSALS.includes(status) || (isRendered && RENDERED_REFUSALS.includes(status)))
     return { status: 'refused', ...failure };
   const isDown = OUTAGES.includes(status) || (status === 503 && failure.retryAfterMs !== undefined);
@@ -32,5 +32,5 @@ export function outcomeOfReply({ status, headers, body }: Reply, { secrets, isRe
 }
 
 export function outcomeOfError(error: unknown): Outcome {
-  return { status: error instanceof NoAnswer ? 'retry' : 'down', reason: connectionFailure(error).reason };
+  return { status: error instanceof NoAnswer ? 'retry' : 'down', reason: connectionFailure(error).codedReason };
 }

@@ -1,4 +1,5 @@
 import type { IClientPublishOptions, Packet } from 'mqtt';
+import { coded } from '../../../events/wording/reasons.ts';
 import { failedProbe } from '../kept-connection.ts';
 import { eventJson, type Outcome, type Sink } from '../sink.ts';
 import { type Broker, brokerConnection, ping } from './connection.ts';
@@ -29,9 +30,7 @@ async function publish({ client, maxInFlight }: Broker, messages: MqttMessage[],
     if (packet.cmd === 'puback' && packet.reasonCode === NO_MATCHING_SUBSCRIBERS) unheard.add(packet.messageId);
   };
   const delivered = (sent: Packet | undefined): Outcome =>
-    unheard.has(sent?.messageId)
-      ? { status: 'delivered', note: 'nobody subscribes to its topic' }
-      : { status: 'delivered' };
+    unheard.has(sent?.messageId) ? { status: 'delivered', note: coded('mqtt_unheard') } : { status: 'delivered' };
   const waiting = messages.values();
   const sendInTurn = async () => {
     for (const message of waiting) {
@@ -65,8 +64,7 @@ export function openMqttSink(settings: MqttSettings, ca: string[] | undefined): 
       const suspect = (hasJustConnected || answers.size > 0) && messages.find((message) => !answers.has(message));
       const { reason, reply } = diagnose(error);
       return messages.map((message): Outcome => {
-        if (message === suspect)
-          return { status: 'retry', reason: `the broker did not acknowledge it: ${reason}`, reply };
+        if (message === suspect) return { status: 'retry', reason: coded('broker_unacknowledged', { reason }), reply };
         // A rejection stands, but an acknowledgement does not count without the round trip that follows it.
         const answer = answers.get(message);
         return answer && answer.status !== 'delivered' ? answer : { status: 'down', reason, reply };

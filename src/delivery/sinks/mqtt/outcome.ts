@@ -1,4 +1,5 @@
 import { ErrorWithReasonCode, ReasonCodes } from 'mqtt';
+import { coded } from '../../../events/wording/reasons.ts';
 import { ConnectionClosed, type Diagnosis, diagnoseConnection } from '../kept-connection.ts';
 import type { Outcome } from '../sink.ts';
 
@@ -22,14 +23,14 @@ export function diagnose(error: unknown): Diagnosis {
   const { code } = error;
   const meaning = (ReasonCodes as Record<number, string>)[code] ?? 'Unknown error';
   const advice = ADVICE.find(([codes]) => codes.includes(code))?.[1] ?? "See the broker's log.";
-  return { reason: `MQTT reported "${meaning}" (${code})`, advice };
+  return { reason: coded('mqtt_error', { meaning, code }), advice };
 }
 
 /** For a message that the broker answered with an error, or that the client held back. Throws any other error again. */
 export function outcomeOfRejected(error: unknown): Outcome {
   // The client compares each packet with the limit that the broker announced.
   const maxBytes = /exceeds the server Maximum Packet Size (\d+)/.exec((error as Error).message)?.[1];
-  if (maxBytes) return { status: 'refused', reason: `the broker takes at most ${maxBytes} bytes` };
+  if (maxBytes) return { status: 'refused', reason: coded('broker_size', { bytes: Number(maxBytes) }) };
   if (!(error instanceof ErrorWithReasonCode)) throw error;
   const { reason } = diagnose(error);
   if (error.code === QUOTA_EXCEEDED) return { status: 'down', reason };

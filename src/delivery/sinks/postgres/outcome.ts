@@ -1,4 +1,5 @@
 import { DatabaseError } from 'pg';
+import { coded } from '../../../events/wording/reasons.ts';
 import { ConnectionClosed, type Diagnosis, diagnoseConnection } from '../kept-connection.ts';
 import type { Outcome } from '../sink.ts';
 
@@ -11,40 +12,40 @@ export class TablesMissing extends Error {
   }
 }
 
-const KNOWN: [sqlState: RegExp, what: string, advice: string][] = [
-  [/^28/, 'refused the login', "Check the login in `url`, and the server's pg_hba.conf."],
-  [/^3D/, 'has no such database', 'Create it, or correct `url`.'],
-  [/^3F/, 'has no such schema', 'Create it, or correct `schema`.'],
-  [/^42501/, 'denied a permission', 'Grant USAGE on the schema, SELECT and INSERT on both tables, UPDATE on bookings.'],
-  [/^42(703|804|P10)/, 'has a table of that name with other columns or keys', 'Choose another `tablePrefix`.'],
-  [/^25006/, 'is read-only', 'Name the primary in `url`.'],
-  [/^53/, 'is out of disk space, memory or connections', "See the server's log."],
-  [/^57014|^55P03/, 'took too long, perhaps waiting for a lock', 'See pg_stat_activity.'],
-  [/^57P/, 'is starting or stopping', 'Try again.'],
-  [/^22/, 'cannot store a value', "See the server's log."],
-  [/^23/, 'found a constraint violated', "See the server's log."],
-];
+const KNOWN = [
+  [/^28/, 'postgres_login', "Check the login in `url`, and the server's pg_hba.conf."],
+  [/^3D/, 'postgres_database', 'Create it, or correct `url`.'],
+  [/^3F/, 'postgres_schema', 'Create it, or correct `schema`.'],
+  [/^42501/, 'postgres_permission', 'Grant USAGE on the schema, SELECT and INSERT on both tables, UPDATE on bookings.'],
+  [/^42(703|804|P10)/, 'postgres_other_table', 'Choose another `tablePrefix`.'],
+  [/^25006/, 'postgres_read_only', 'Name the primary in `url`.'],
+  [/^53/, 'postgres_resources', "See the server's log."],
+  [/^57014|^55P03/, 'postgres_late', 'See pg_stat_activity.'],
+  [/^57P/, 'postgres_restarting', 'Try again.'],
+  [/^22/, 'postgres_value', "See the server's log."],
+  [/^23/, 'postgres_constraint', "See the server's log."],
+] as const;
 
 export function diagnose(error: unknown): Diagnosis {
   if (error instanceof TablesMissing) {
     return {
-      reason: 'tables are missing, and this user may not create them',
+      reason: coded('postgres_no_tables'),
       advice: `Have an administrator run:\n\n${error.statements}\n`,
     };
   }
   if (error instanceof DatabaseError) {
     const sqlState = /^[\dA-Z]{5}$/.exec(error.code ?? '')?.[0] ?? 'unknown';
-    const [, what = 'reported an error', advice = "See the server's log."] =
+    const [, code = 'postgres_error', advice = "See the server's log."] =
       KNOWN.find(([pattern]) => pattern.test(sqlState)) ?? [];
-    return { reason: `Postgres ${what} (SQLSTATE ${sqlState})`, reply: error.message, advice };
+    return { reason: coded(code, { state: sqlState }), reply: error.message, advice };
   }
   // pg gives its own errors no code.
   const { message } = error as Error;
   if (message === 'The server does not support SSL connections') {
-    return { reason: 'Postgres offers no TLS', advice: 'Turn it on there, or add ?sslmode=disable to `url`.' };
+    return { reason: coded('postgres_no_tls'), advice: 'Turn it on there, or add ?sslmode=disable to `url`.' };
   }
   if (/client password must be/.test(message)) {
-    return { reason: 'Postgres asks for a password', advice: 'Add it to `url`.' };
+    return { reason: coded('postgres_password'), advice: 'Add it to `url`.' };
   }
   return diagnoseConnection(/^Connection terminated/.test(message) ? new ConnectionClosed() : error);
 }

@@ -1,4 +1,6 @@
 import type { Client } from 'pg';
+import { coded, inEnglish } from '../../../events/wording/reasons.ts';
+import type { CodedReason } from '../../../platform/reason.ts';
 import { failedProbe } from '../kept-connection.ts';
 import { type Delivery, eventJson, type Outcome, type ProbeResult, type Sink, type SinkContext } from '../sink.ts';
 import { begin, postgresConnection } from './connection.ts';
@@ -8,7 +10,7 @@ import { setUpStatements, tablesOf } from './tables.ts';
 
 interface Row {
   json: string;
-  note?: string;
+  note?: CodedReason;
 }
 
 /** An entry of a Postgres index holds about 2,700 bytes. */
@@ -26,7 +28,7 @@ function rowOf({ event }: Delivery): Row {
   }
   const exact = eventJson(event);
   const json = exact.replace(ESCAPE, (sequence, refused) => (refused ? '\\ufffd' : sequence));
-  return json === exact ? { json } : { json, note: 'characters that Postgres cannot store became U+FFFD' };
+  return json === exact ? { json } : { json, note: coded('postgres_characters') };
 }
 
 export function openPostgresSink(settings: PostgresSettings, { name, outbound, log }: SinkContext): Sink<Row> {
@@ -80,9 +82,10 @@ export function openPostgresSink(settings: PostgresSettings, { name, outbound, l
     const { reason, reply } = diagnose(error);
     if (!(error instanceof TablesMissing)) return { status: 'down', reason, reply };
     const { statements } = error;
-    if (statements !== loggedStatements) log.error({ sink: name, statements }, `${reason}; have these statements run`);
+    if (statements !== loggedStatements)
+      log.error({ sink: name, statements }, `${inEnglish(reason)}; have these statements run`);
     loggedStatements = statements;
-    return { status: 'down', reason: `${reason}; \`weiche doctor\` prints the statements` };
+    return { status: 'down', reason: coded('postgres_see_doctor', { reason }) };
   }
 
   /** Creates nothing. Planning the insert checks the columns, keys and privileges, and runs no trigger. */

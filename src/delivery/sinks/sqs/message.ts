@@ -2,7 +2,9 @@ import { hash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import type { MessageAttributeValue, SendMessageBatchRequestEntry } from '@aws-sdk/client-sqs';
 import type { WeicheEvent } from '../../../events/event.ts';
+import { coded } from '../../../events/wording/reasons.ts';
 import { parseExactly } from '../../../platform/exact-json.ts';
+import type { CodedReason } from '../../../platform/reason.ts';
 import type { Delivery } from '../sink.ts';
 import { eventJson } from '../sink.ts';
 import { shortened } from './shorten.ts';
@@ -13,7 +15,7 @@ export interface SqsMessage {
   /** As SQS counts them: the body, and each attribute's name, type and value. */
   bytes: number;
   /** Says so, if the body is not the whole event. */
-  note?: string;
+  note?: CodedReason;
 }
 
 /** For one message, and for a whole batch. */
@@ -47,12 +49,11 @@ function shortMessageOf(whole: string, event: WeicheEvent): SqsMessage {
   // Counted in base64, as it travels, since some servers that speak SQS's protocol count it so.
   const bytesWithWhole =
     bytes + 'wholeEvent'.length + wholeEvent.DataType.length + 4 * Math.ceil(wholeEvent.BinaryValue.length / 3);
-  if (bytesWithWhole > MAX_BYTES)
-    return { entry, bytes, note: 'too large for SQS even if compressed, so it was shortened' };
+  if (bytesWithWhole > MAX_BYTES) return { entry, bytes, note: coded('sqs_shortened') };
   return {
     entry: { ...entry, MessageAttributes: { ...entry.MessageAttributes, wholeEvent } },
     bytes: bytesWithWhole,
-    note: 'too large for SQS, so its body was shortened; the attribute wholeEvent has all of it',
+    note: coded('sqs_body_shortened'),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { BatchResultErrorEntry, SendMessageBatchResult } from '@aws-sdk/client-sqs';
+import { coded } from '../../../events/wording/reasons.ts';
 import { asCode } from '../../../platform/errors.ts';
 import { connectionFailure } from '../../../platform/outbound/connection-failure.ts';
 import type { Failure, Outcome } from '../sink.ts';
@@ -15,9 +16,10 @@ const MESSAGE_PHRASES = /must be shorter than|invalid (binary )?character/i;
 const DELIVERED: Outcome = { status: 'delivered' };
 
 function outcomeOfFailedEntry({ Code, Message = '', SenderFault }: BatchResultErrorEntry): Outcome {
-  const code = asCode(Code) ?? 'an error';
-  const failure = { reason: `SQS answered ${code}`, reply: Message || undefined };
-  if (QUEUE_CODES.test(code) || QUEUE_PHRASES.test(Message)) return { status: 'down', ...failure };
+  const code = asCode(Code);
+  const reason = code ? coded('sqs_entry_failed', { code }) : coded('sqs_unnamed_error');
+  const failure = { reason, reply: Message || undefined };
+  if (QUEUE_CODES.test(code ?? '') || QUEUE_PHRASES.test(Message)) return { status: 'down', ...failure };
   return { status: SenderFault ? 'refused' : 'retry', ...failure };
 }
 
@@ -28,11 +30,12 @@ export function outcomesOfResult(count: number, { Successful, Failed }: SendMess
   for (const entry of Failed ?? []) answers.set(entry.Id, outcomeOfFailedEntry(entry));
   const unanswered: Outcome =
     answers.size > 0
-      ? { status: 'retry', reason: "SQS's answer left this message out" }
-      : { status: 'down', reason: 'the answer does not look like one from SQS' };
+      ? { status: 'retry', reason: coded('sqs_left_out') }
+      : { status: 'down', reason: coded('not_sqs') };
   return Array.from({ length: count }, (_, index) => answers.get(String(index)) ?? unanswered);
 }
 
+/** The message is the cause's error code. */
 export class NoCredentials extends Error {}
 
 export function areCredentialsRefused(error: unknown): boolean {
@@ -46,15 +49,16 @@ interface CallFailure extends Failure {
 
 /** Why a whole call failed. Unless the sink is down, one of its messages may be the cause. */
 export function failureOfCall(error: unknown): CallFailure {
-  if (error instanceof NoCredentials) return { status: 'down', reason: error.message };
+  if (error instanceof NoCredentials)
+    return { status: 'down', reason: coded('sqs_no_credentials', { code: error.message }) };
   const { name, message, $metadata } = error as Error & { $metadata?: { httpStatusCode?: number } };
   const httpStatus = $metadata?.httpStatusCode;
-  if (!httpStatus) return { status: 'down', reason: connectionFailure(error).reason };
+  if (!httpStatus) return { status: 'down', reason: connectionFailure(error).codedReason };
 
   const fromSqs = '$fault' in (error as Error) && name !== 'Unknown' && asCode(name);
   const failure = fromSqs
-    ? { reason: `SQS answered ${name} (HTTP ${httpStatus})`, reply: withoutSignedRequest(message) }
-    : { reason: `the answer does not look like one from SQS (HTTP ${httpStatus})` };
+    ? { reason: coded('sqs_call_failed', { code: name, status: httpStatus }), reply: withoutSignedRequest(message) }
+    : { reason: coded('not_sqs_status', { status: httpStatus }) };
   if (httpStatus === 413 || MESSAGE_CODES.test(name)) return { status: 'refused', ...failure };
   if (!name.startsWith('InvalidParameterValue') || QUEUE_PHRASES.test(message)) return { status: 'down', ...failure };
   return { status: MESSAGE_PHRASES.test(message) ? 'refused' : 'retry', ...failure };

@@ -1,3 +1,4 @@
+import { inEnglish } from '../../../events/wording/reasons.ts';
 import { connectionFailure } from '../../../platform/outbound/connection-failure.ts';
 import type { ProbeResult } from '../sink.ts';
 import { failureOfCall, NoCredentials } from './outcome.ts';
@@ -33,7 +34,7 @@ export async function probeQueue(
     const limit = Number(attributes.MaximumMessageSize);
     return { ok: true, detail: `Found the ${kind} queue${limit ? `, for messages of up to ${limit} bytes` : ''}.` };
   } catch (error) {
-    const { reason } = failureOfCall(error);
+    const reason = inEnglish(failureOfCall(error).reason);
     return { ok: false, detail: `Cannot read the queue's attributes: ${reason}. ${adviceFor(error, reason)}` };
   }
 }

@@ -1,5 +1,6 @@
 import { GetQueueAttributesCommand, SendMessageBatchCommand } from '@aws-sdk/client-sqs';
 import type { Dispatcher } from 'undici';
+import { coded } from '../../../events/wording/reasons.ts';
 import { errorCode } from '../../../platform/errors.ts';
 import { withinTime } from '../../../platform/timers.ts';
 import type { Delivery, Outcome, Sink } from '../sink.ts';
@@ -27,7 +28,7 @@ export function openSqsSink(settings: SqsSettings, dispatcher: Dispatcher): Sink
    */
   function awaitCredentials(): Promise<unknown> {
     return withinTime(settings.timeout, client.config.credentials()).catch((error) => {
-      throw new NoCredentials(`no AWS credentials could be obtained (${errorCode(error)})`);
+      throw new NoCredentials(errorCode(error));
     });
   }
 
@@ -68,13 +69,13 @@ export function openSqsSink(settings: SqsSettings, dispatcher: Dispatcher): Sink
       if (outcome.status !== 'refused' || parts.length <= 1) return outcome;
     }
     for (const part of parts) {
-      if (signal?.aborted) return { status: 'retry', reason: 'another worker may have taken over' };
+      if (signal?.aborted) return { status: 'retry', reason: coded('taken_over') };
       const outcome = await sendOne(part).catch(
-        (error): Outcome => ({ status: 'refused', reason: 'it cannot be formatted', reply: error.message }),
+        (error): Outcome => ({ status: 'refused', reason: coded('unformattable'), reply: error.message }),
       );
       if (outcome.status !== 'delivered') return outcome;
     }
-    return { status: 'delivered', note: `sent in ${parts.length} parts` };
+    return { status: 'delivered', note: coded('sqs_in_parts', { parts: parts.length }) };
   }
 
   async function send(outgoing: Outgoing[], signal?: AbortSignal): Promise<Outcome[]> {

@@ -30,6 +30,14 @@ export const SINK_REASONS = {
   file_irregular: ['not a regular file', 'keine gewöhnliche Datei'],
   file_busy: ['an earlier write to the file has not ended', 'ein früherer Schreibvorgang ist noch nicht beendet'],
 
+  // Board
+  board_only_bookings: ['not shown: a board shows only bookings', 'nicht angezeigt: Ein Board zeigt nur Buchungen'],
+  board_no_samples: ['not shown: a board shows no samples', 'nicht angezeigt: Ein Board zeigt keine Testmeldungen'],
+  board_no_date: [
+    'the booking has no readable date, so the board cannot show it',
+    'die Buchung hat kein lesbares Datum, daher kann das Board sie nicht zeigen',
+  ],
+
   // Mail
   smtp_status: ['SMTP {codes}', 'SMTP {codes}'],
   mail_login: ['the mail server refused the login ({codes})', 'der Mailserver lehnt die Anmeldung ab ({codes})'],

@@ -1,14 +1,17 @@
 import { coded } from '../../../events/wording/reasons.ts';
 import type { AlarmState } from '../../../store/monitoring/alarm-states.ts';
 import { sampleDead, sampleWaiting } from '../../../store/outbox/queued-deliveries.ts';
-import type { Feeds } from '../../../timetable/feeds/feeds.ts';
-import { type SinkHealth, sinkHealth } from '../../sinks.ts';
-import { type AlarmCheck, type AlarmContext, type Fault, unreadableState } from '../check.ts';
+import type { Problem } from '../../problems/problem.ts';
+import { overdueIfQueuedBy } from '../../problems/sinks.ts';
+import type { AlarmContext, Fault } from '../check.ts';
 import { evidenceIn, SAMPLE_SIZE } from '../loop-guard.ts';
 
-function outage({ store, limits, now }: AlarmContext, health: SinkHealth, state: AlarmState): Fault | undefined {
+// An alarm about deliveries first looks at a sample of them, since they may be nothing but other alarms.
+
+export function outageFault({ health }: Problem, context: AlarmContext, state: AlarmState): Fault | undefined {
+  if (!health?.trouble) return undefined;
+  const { store, limits, now } = context;
   const { sink, status, trouble, waiting, oldestWaitingAt = now } = health;
-  if (!trouble || status === 'removed') return undefined;
   // Pausing a sink that is down does not bring it back, so its incident stays open.
   if (state.incident)
     return trouble.openings > 0 || trouble.since <= Date.parse(state.incident.alarm.since) ? {} : undefined;
@@ -24,49 +27,19 @@ function outage({ store, limits, now }: AlarmContext, health: SinkHealth, state:
   };
 }
 
-function backlog({ store, limits, now }: AlarmContext, health: SinkHealth): Fault | undefined {
-  const { sink, status, trouble, waiting, oldestWaitingAt } = health;
-  // Nothing will ever take what waits for a removed sink, so its age does not matter.
-  const queuedBy = status === 'removed' ? now : now - limits.backlogOldAfter;
-  if (oldestWaitingAt === undefined || oldestWaitingAt > queuedBy) return undefined;
-  const reasons = { paused: coded('sink_paused'), removed: coded('sink_removed') };
-  return {
-    since: oldestWaitingAt,
-    count: waiting,
-    reason: status === 'paused' || status === 'removed' ? reasons[status] : trouble?.reason,
-    investigate: async () => evidenceIn(await sampleWaiting(store, sink, queuedBy, SAMPLE_SIZE)),
-  };
+/** A gtfs sink also counts as down while its feed cannot be renewed. */
+export function feedFault({ since = 0, reason = '' }: Problem, { limits, now }: AlarmContext): Fault | undefined {
+  return now - since < limits.feedFailingAfter ? undefined : { since, reason: coded('feed_not_renewed', { reason }) };
 }
 
-function deadLetters({ store, now }: AlarmContext, { sink, dead }: SinkHealth): Fault | undefined {
-  if (dead === 0) return undefined;
-  return { since: now, count: dead, investigate: async () => evidenceIn(await sampleDead(store, sink, SAMPLE_SIZE)) };
+export function backlogFault(problem: Problem, { store, limits, now }: AlarmContext): Fault | undefined {
+  const { health, since, count, reason } = problem;
+  if (!health) return undefined;
+  const queuedBy = overdueIfQueuedBy(health, limits, now);
+  const investigate = async () => evidenceIn(await sampleWaiting(store, health.sink, queuedBy, SAMPLE_SIZE));
+  return { since, count, reason, investigate };
 }
 
-async function feedFault(context: AlarmContext, feeds: Feeds, sink: string): Promise<Fault | undefined> {
-  try {
-    const { failing } = await feeds.status(sink);
-    if (!failing || context.now - failing.since < context.limits.feedFailingAfter) return undefined;
-    return { since: failing.since, reason: coded('feed_not_renewed', { reason: failing.codedReason }) };
-  } catch (error) {
-    return unreadableState(context, error);
-  }
-}
-
-/** A gtfs sink also counts as down while its feed cannot be renewed; `feed` is that fault. */
-function sinkChecks(context: AlarmContext, health: SinkHealth, feed: Fault | undefined): AlarmCheck[] {
-  const { sink } = health;
-  return [
-    { key: { alarm: 'sink_down', sink }, evaluate: (state) => ({ fault: feed ?? outage(context, health, state) }) },
-    { key: { alarm: 'backlog_old', sink }, evaluate: () => ({ fault: backlog(context, health) }) },
-    { key: { alarm: 'dead_letters', sink }, evaluate: () => ({ fault: deadLetters(context, health) }) },
-  ];
-}
-
-export async function checksOfSinks(context: AlarmContext, sinks: string[], feeds: Feeds): Promise<AlarmCheck[]> {
-  const isFeed = new Set(feeds.sinks);
-  const checks = (await sinkHealth(context.store, sinks)).map(async (health) =>
-    sinkChecks(context, health, isFeed.has(health.sink) ? await feedFault(context, feeds, health.sink) : undefined),
-  );
-  return (await Promise.all(checks)).flat();
+export function deadLettersFault({ name = '', count }: Problem, { store, now }: AlarmContext): Fault {
+  return { since: now, count, investigate: async () => evidenceIn(await sampleDead(store, name, SAMPLE_SIZE)) };
 }
