@@ -101,6 +101,11 @@ const COMMANDS: CommandEntry[] = [
     load: () => import('./commands/rides.ts'),
   },
   {
+    usage: 'report <month>',
+    summary: "list a month's rides and how each ended, with totals; the month is YYYY-MM",
+    load: () => import('./commands/report.ts'),
+  },
+  {
     usage: 'feed',
     summary: 'List, fetch, accept and roll back timetable feeds',
     hasSubcommands: true,

@@ -162,13 +162,24 @@ export function orderOf(event: { type: string; occurredAt: string }, notAfter = 
   return time * RANKS_PER_MS + (stageOf(event.type)?.rank ?? RANK_OF_UNKNOWN_TYPES);
 }
 
+/** When the event occurred, in milliseconds. */
+export function occurrenceOf({ order }: EventVersion): number {
+  return Math.floor(order / RANKS_PER_MS);
+}
+
 /** The latest time of any of the booking's events, in milliseconds. Weiche stamps its own 1 ms after it. */
 export function lastKnownTime(booking: Booking): number | undefined {
   const newest = newestOf(booking);
-  return newest && Math.max(Math.floor(newest.order / RANKS_PER_MS), booking.lastStamp ?? 0);
+  return newest && Math.max(occurrenceOf(newest), booking.lastStamp ?? 0);
 }
 
 /** Deliveries with the same ordering key reach a sink one after the other. Each booking has its own key. */
 export function orderingKeyOf(source: string, subject: string): string {
   return `${source}:${subject}`;
+}
+
+/** A source's name has no colon, but a subject may. */
+export function splitOrderingKey(orderingKey: string): { source: string; subject: string } {
+  const colon = orderingKey.indexOf(':');
+  return { source: orderingKey.slice(0, colon), subject: orderingKey.slice(colon + 1) };
 }

@@ -54,6 +54,11 @@ export function wallClock(epochMs: number): { day: number; minute: number } {
   return { day, minute: minutes - day * MINUTES_PER_DAY };
 }
 
+/** "2026-08-12 07:40", in Europe/Berlin. Quicker than Luxon, for long lists. */
+export function wallClockText(epochMs: number): string {
+  return new Date(epochMs + zone().offset(epochMs) * MINUTE_MS).toISOString().slice(0, 16).replace('T', ' ');
+}
+
 /** The calendar date at an instant, as YYYY-MM-DD. */
 export function localDate(epochMs: number, plusDays = 0): string {
   return dateOfDay(wallClock(epochMs).day + plusDays);
@@ -73,4 +78,18 @@ export function dayOfDate(date: string): number | undefined {
 /** Monday is 0. */
 export function weekdayOf(day: number): number {
   return (((day + 3) % 7) + 7) % 7;
+}
+
+/** The month of a date, as YYYY-MM. */
+export function monthOf(date: string): string {
+  return date.slice(0, 'YYYY-MM'.length);
+}
+
+export function addMonths(month: string, count: number): string {
+  return monthOf(DateTime.fromISO(month, { zone: 'utc' }).plus({ months: count }).toISODate() ?? month);
+}
+
+export function datesOfMonth(month: string): string[] {
+  const { daysInMonth = 0 } = DateTime.fromISO(month, { zone: 'utc' });
+  return Array.from({ length: daysInMonth }, (_, index) => `${month}-${String(index + 1).padStart(2, '0')}`);
 }

@@ -42,11 +42,15 @@ function serviceDayOf({ data }: RideFacts): number | undefined {
   return typeof date === 'string' ? dayOfDate(date) : undefined;
 }
 
+export function endOfServiceDay(day: number): number {
+  return day * DAY_MS + SERVICE_DAY_MS;
+}
+
 function endOf(booking: RideFacts): number | undefined {
   const time = instantOf(booking.ride?.pickupUntil) ?? startOf(booking);
   if (time !== undefined) return time;
   const day = serviceDayOf(booking);
-  return day === undefined ? undefined : day * DAY_MS + SERVICE_DAY_MS;
+  return day === undefined ? undefined : endOfServiceDay(day);
 }
 
 /** Until when a booking counts as coming: to the end of its pickup window or, without a time, of its service day. */

@@ -1,3 +1,4 @@
+import { RideRecorder } from '../bookings/report/recorder.ts';
 import { UserError } from '../platform/errors.ts';
 import type { Logger } from '../platform/log.ts';
 import { Committer } from '../store/committer.ts';
@@ -19,6 +20,7 @@ export interface Core {
   identity: StoreIdentity;
   committer: Committer;
   budget: MemoryBudget;
+  recorder: RideRecorder;
   tasks: Tasks;
   log: Logger;
 }
@@ -34,7 +36,14 @@ export async function openCore(config: () => Config, managed: ManagedMode, log: 
   // Waiting for replicas blocks a connection and covers only its own writes, so commits get a connection of their own.
   const commits = new Store(redis.connect('commands'), instance);
   const identity = new StoreIdentity(store, known, log);
-  const budget = new MemoryBudget(store, redis.memory, () => config().retention, log);
+  const recorder = new RideRecorder(store, config);
+  const budget = new MemoryBudget(
+    store,
+    redis.memory,
+    () => config().retention,
+    () => recorder.step(),
+    log,
+  );
   const committer = new Committer(
     commits,
     async (bytes) => {
@@ -57,5 +66,5 @@ export async function openCore(config: () => Config, managed: ManagedMode, log: 
     }
   }
   const tasks = new Tasks(redis, store, log);
-  return { redis, store, identity, committer, budget, tasks, log };
+  return { redis, store, identity, committer, budget, recorder, tasks, log };
 }

@@ -14,7 +14,7 @@ const MAX_RETENTION_PAUSE_MS = 30_000;
 
 /** Starts the background work of one configuration. Returns the function that stops its periodic checks. */
 function startBackgroundWork(services: Services): () => Promise<unknown> {
-  const { settings, background, tasks, redis, store, identity, log } = services;
+  const { settings, background, tasks, redis, store, identity, recorder, log } = services;
   for (const service of background) service.startWorking();
 
   const schedules = background.flatMap((service) => service.schedules ?? []);
@@ -30,6 +30,8 @@ function startBackgroundWork(services: Services): () => Promise<unknown> {
   async function removeExpired(signal: AbortSignal) {
     await applyRetention(store, settings, signal);
     await rewriteExpired({ redis, store, settings });
+    // An event can be removed only once it is recorded. This comes last, so that personal data does not wait for it.
+    await recorder.keepUp(signal);
   }
 
   const logAs = (message: string) => (error: Error) => logFailure(log, message, error);

@@ -29,6 +29,13 @@ export const KEYS = {
   attention: 'attention:',
   /** Sorted set: the confirmations that are awaited or were declined, by when each becomes a problem. */
   deadlines: 'deadlines',
+  /** Hashes by month: for the report, a record by ordering key, and the names that these records refer to. */
+  report: 'report:',
+  reportNames: 'report-names:',
+  /** Sorted set: the months that have records, by their end. */
+  reportMonths: 'report-months',
+  /** Hash: the log position up to which events are recorded, since when, and under which operators. */
+  reportProgress: 'report-progress',
   /** String: when the store was last restored or found lost, in milliseconds. */
   recoveredAt: 'recovered',
   /** Set: the sinks that have ever had a delivery. */

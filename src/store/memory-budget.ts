@@ -37,6 +37,8 @@ export class MemoryBudget {
     private readonly store: Store,
     private readonly measure: () => Promise<MemoryUse>,
     private readonly retentionMs: () => number,
+    /** Lets the monthly report record a few more events, which may then be removed. */
+    private readonly recordMore: () => Promise<unknown>,
     private readonly log: Logger,
   ) {}
 
@@ -49,7 +51,8 @@ export class MemoryBudget {
     if (!this.#kept) return 'the store is full, and old events are being removed';
     const { undelivered, coming } = this.#kept;
     const needed = [undelivered && `undelivered events (${undelivered})`, coming && `coming bookings (${coming})`];
-    const causes = needed.filter(Boolean).join(' and ') || 'ids kept against duplicates, or of other data in Redis';
+    const causes =
+      needed.filter(Boolean).join(' and ') || 'report records, ids kept against duplicates, or other data in Redis';
     return `the store is full of ${causes}`;
   }
 
@@ -87,9 +90,10 @@ export class MemoryBudget {
 
   async #trim(): Promise<void> {
     const start = performance.now();
-    let step: RemovalStep = { position: 0, removed: 0, undelivered: 0, coming: 0, isDone: false };
+    let step: RemovalStep = { position: 0, removed: 0, undelivered: 0, coming: 0 };
     const kept = { undelivered: 0, coming: 0 };
-    while (!step.isDone && this.#share > TRIM_DOWN_TO) {
+    while (step.stop !== 'end' && this.#share > TRIM_DOWN_TO) {
+      if (step.stop === 'unrecorded') await this.recordMore();
       step = await removeEvents(this.store, { after: step.position, retentionMs: this.retentionMs(), early: true });
       kept.undelivered += step.undelivered;
       kept.coming += step.coming;

@@ -1,12 +1,13 @@
 import { localDate } from '../events/calendar.ts';
 import { forgetPastAttention } from './bookings/attention.ts';
 import { forgetPastDeadlines } from './bookings/deadlines.ts';
+import { expireMonths } from './bookings/ride-records.ts';
 import { forgetRidesBefore } from './bookings/rides.ts';
 import { BOOKING_HEAD, DAYS_NEEDED_AFTER_RIDE } from './bookings/stored-booking.ts';
 import { DELIVERY_STATUS } from './events/delivery-status.ts';
 import { LOG_ENTRY } from './events/walk.ts';
 import { TAG_BLOCK_SIZE } from './keys.ts';
-import { type LuaBoolean, RECORD, script } from './script.ts';
+import { RECORD, script } from './script.ts';
 import type { Store } from './store.ts';
 
 const STEP = 500;
@@ -27,6 +28,7 @@ const removeScript = script(
 local graceMs = math.min(input.retentionMs, ${MAX_GRACE_MS})
 
 local undelivered, coming = 0, 0
+local recorded = tonumber(call('HGET', reportProgressKey(), 'position')) or 0
 
 local function removeUnlessNeeded(id, orderingKey, retainedUntil)
   if isInUse(id) then
@@ -46,7 +48,8 @@ local function removeUnlessNeeded(id, orderingKey, retainedUntil)
   call('ZREM', personalIndexKey(), id)
   -- Removed early: an empty value keeps its duplicates known for the rest of the retention.
   if retainedUntil > now then call('SET', eventKey(id), '', 'PXAT', retainedUntil) end
-  if booking.changedAt then
+  -- The report needs the booking to record its newest event. The expiry is then set when that event is removed.
+  if booking.changedAt and not (statusOf(booking.newestId) and positionOf(booking.newestId) > recorded) then
     local expiresAt = math.max(booking.neededUntil, booking.changedAt + input.retentionMs, now + graceMs)
     call('PEXPIREAT', bookingKey(orderingKey), expiresAt)
   end
@@ -61,11 +64,13 @@ local function dropTagsOfEmptyBlock(block)
 end
 
 local entries = call('XRANGE', logKey(), '0-' .. (input.after + 1), '+', 'COUNT', ${STEP})
-local position, removed, blocks, isDone = input.after, 0, {}, #entries < ${STEP}
+local position, removed, blocks = input.after, 0, {}
+local stop = #entries < ${STEP} and 'end' or nil
 for index = 1, #entries do
   local entry = readLogEntry(entries[index])
   local retainedUntil = entry.at + input.retentionMs
-  if retainedUntil > now and not input.early then isDone = true break end
+  if retainedUntil > now and not input.early then stop = 'end' break end
+  if entry.position > recorded then stop = 'unrecorded' break end
   position = entry.position
   if removeUnlessNeeded(entry.id, entry.orderingKey, retainedUntil) then
     call('XDEL', logKey(), entry.streamId)
@@ -74,7 +79,7 @@ for index = 1, #entries do
   end
 end
 for block in pairs(blocks) do dropTagsOfEmptyBlock(block) end
-return record{ position = position, removed = removed, undelivered = undelivered, coming = coming, isDone = isDone }`,
+return record{ position = position, removed = removed, undelivered = undelivered, coming = coming, stop = stop }`,
 );
 
 export interface RemovalStep {
@@ -85,19 +90,20 @@ export interface RemovalStep {
   undelivered: number;
   /** Events that stay as the newest of a coming booking. */
   coming: number;
-  isDone: boolean;
+  /** Why it cannot go on: nothing more is due, or the monthly report has not yet recorded the next event. */
+  stop?: 'end' | 'unrecorded';
 }
 
 /**
- * One short step along the log, oldest first. It never removes an event that a delivery or a coming booking needs.
- * With `early` it also removes those within their retention, but keeps their ids so that duplicates stay known.
+ * One short step along the log, oldest first. It never removes an event that a delivery, a coming booking or the
+ * monthly report needs. With `early` it also removes those within their retention, but keeps their ids so that
+ * duplicates stay known.
  */
-export async function removeEvents(
+export function removeEvents(
   store: Store,
   step: { after: number; retentionMs: number; early: boolean },
 ): Promise<RemovalStep> {
-  const reply = await store.runForRecord<Omit<RemovalStep, 'isDone'> & { isDone: LuaBoolean }>(removeScript, step);
-  return { ...reply, isDone: reply.isDone === 1 };
+  return store.runForRecord(removeScript, step);
 }
 
 const expireScript = script(
@@ -127,6 +133,7 @@ async function expirePersonalData(store: Store, retentionMs: number): Promise<vo
 export interface Retention {
   retention: number;
   personalDataRetention: number;
+  reportRetention: number;
   sources: Record<string, unknown>;
 }
 
@@ -134,10 +141,11 @@ export interface Retention {
 export async function applyRetention(store: Store, settings: Retention, signal: AbortSignal): Promise<void> {
   const retentionMs = settings.retention;
   await expirePersonalData(store, settings.personalDataRetention);
-  let step = { position: 0, isDone: false };
-  while (!step.isDone && !signal.aborted) {
+  let step: Pick<RemovalStep, 'position' | 'stop'> = { position: 0 };
+  while (!step.stop && !signal.aborted) {
     step = await removeEvents(store, { after: step.position, retentionMs, early: false });
   }
+  await expireMonths(store, settings.reportRetention);
   const oldestDate = localDate(Date.now() - retentionMs, -DAYS_NEEDED_AFTER_RIDE);
   const forget = (source: string) => [forgetRidesBefore(store, source, oldestDate), forgetPastAttention(store, source)];
   await Promise.all([...Object.keys(settings.sources).flatMap(forget), forgetPastDeadlines(store)]);

@@ -42,6 +42,8 @@ function rulesTo(sink: string, types?: string[]) {
 
 function setUp() {
   const store = new Store(redis, `run${runs++}`);
+  // No report is kept here, so no event has to wait for its record.
+  void redis.hset(store.key('reportProgress'), 'position', Number.MAX_SAFE_INTEGER);
   const committer = new Committer(store, async () => {}, pino({ level: 'silent' }));
   return {
     store,

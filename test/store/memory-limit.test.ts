@@ -23,7 +23,7 @@ async function setUp(config: object, redisConfig: string[] = []) {
 const created = (id: string, data = {}) => rufbusleBody('booking.created', { id, ...data });
 
 test('under steady traffic and a short retention, the store comes back to the same size', async () => {
-  const { redis, crm, weiche } = await setUp({ retention: '1s' });
+  const { redis, crm, weiche } = await setUp({ retention: '1s', reportRetention: '1s' });
   crm.answer(() => ({ status: crm.requests.length % 50 === 7 ? 500 : 200 }));
   const own = async () => (await redis.call('KEYS', '*')).filter((key) => !/:(jobs|minutes|notes):/.test(key)).sort();
   const afterRounds: { keys: string[]; bytes: number }[] = [];
@@ -127,7 +127,13 @@ test.each([
     return redis.stop();
   });
   const measure = async () => ({ usedBytes: share * 1e9, limitBytes: 1e9 });
-  const budget = new MemoryBudget(new Store(client, 'weiche'), measure, () => 1000, pino({ level: 'silent' }));
+  const budget = new MemoryBudget(
+    new Store(client, 'weiche'),
+    measure,
+    () => 1000,
+    async () => {},
+    pino({ level: 'silent' }),
+  );
   await budget.check();
   const urgencies = ['new', 'change', 'end'] as const;
   expect(await Promise.all(urgencies.map((urgency) => budget.whenRoom(urgency, 5000)))).toEqual(expected);

@@ -11,6 +11,7 @@ import {
 } from '../../store/backup/copy-in.ts';
 import { readMeta } from '../../store/backup/copy-out.ts';
 import { rebuildDeadlines } from '../../store/bookings/deadlines.ts';
+import { recordAnew } from '../../store/bookings/ride-records.ts';
 import { markRecovered } from '../../store/bookings/stored-booking.ts';
 import { STORE_FORMAT, UNFINISHED_RESTORE } from '../../store/keys.ts';
 import type { RestoreHold } from '../../store/outbox/restore-holds.ts';
@@ -90,6 +91,7 @@ export async function restore(
     }
     await expireBookingsWithoutEvents(store, retention);
     await rebuildDeadlines(store);
+    await recordAnew(store);
     const feeds = await files.moveIntoPlace(replacesFeeds);
     const holds = await placeHolds(store, meta.queued ?? '0');
     await markRecovered(store);

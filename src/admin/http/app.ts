@@ -10,6 +10,7 @@ import { type Caller, perform } from '../operation.ts';
 import { OPERATIONS } from '../operations/all.ts';
 import { Access, refuseCrossSite } from './access.ts';
 import { errorsAsJson } from './errors.ts';
+import { answerWithJson } from './json-body.ts';
 import { openApiDocument } from './openapi.ts';
 import { readInput, readJsonBody } from './read-input.ts';
 
@@ -43,7 +44,8 @@ function dataRoutes(services: () => Services): Router<{ caller: Caller }> {
   const router = new Router<{ caller: Caller }>();
   for (const operation of OPERATIONS) {
     router.register(`/api${operation.path}`, [operation.method], async (context) => {
-      context.body = await perform(operation, services(), await readInput(context, operation), context.state.caller);
+      const input = await readInput(context, operation);
+      answerWithJson(context, await perform(operation, services(), input, context.state.caller));
     });
   }
   router.get('/api/session', (context) => {

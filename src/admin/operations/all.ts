@@ -9,6 +9,7 @@ import { listAlarms, overview } from './overview.ts';
 import { reconciliationOperations } from './reconciliation.ts';
 import { listActions, listRefusals } from './refusals-and-actions.ts';
 import { replayOperations } from './replay.ts';
+import { showReport } from './report.ts';
 import { listRides } from './rides.ts';
 import { settle } from './settle.ts';
 import { sinkOperations } from './sinks.ts';
@@ -29,6 +30,7 @@ export const OPERATIONS: Operation[] = [
   ...feedOperations,
   ...reconciliationOperations,
   listRides,
+  showReport,
   listAlarms,
   acknowledgeLoss,
   erasePerson,

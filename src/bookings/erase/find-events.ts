@@ -1,4 +1,4 @@
-import { orderingKeyOf } from '../../events/booking.ts';
+import { orderingKeyOf, splitOrderingKey } from '../../events/booking.ts';
 import { type EventTexts, readTexts } from '../../store/events/erase-events.ts';
 import { decodeEvent, type StoredEvent } from '../../store/events/stored-event.ts';
 import { walkEntries } from '../../store/events/walk.ts';
@@ -47,7 +47,7 @@ export async function findEvents(store: Store, { address, booking, source: only 
   const patterns = sought.map(({ source, id }) => ({ source, pattern: bookingPattern(id) }));
   for await (const entries of sought.length > 0 ? walkEntries(store) : []) {
     for (const { id, orderingKey } of entries) {
-      const source = orderingKey.slice(0, orderingKey.indexOf(':'));
+      const { source } = splitOrderingKey(orderingKey);
       if (booking !== undefined && orderingKey === orderingKeyOf(source, booking) && isInScope(source)) {
         bookings.set(orderingKey, { source, id: booking });
       }

@@ -8,7 +8,7 @@ function textAt(data: unknown, field: string): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-function countAt(data: unknown, field: string): number {
+export function countAt(data: unknown, field: string): number {
   const value = valueAt(data, field);
   return typeof value === 'number' && value > 0 ? value : 0;
 }
@@ -30,7 +30,7 @@ function listedBooking({ subject: id, data, ride, operator, state, inDoubt }: Ro
 
 /** "unknown" sorts after every timestamp, so bookings without a time come last. */
 const timeOf = (booking?: ListedBooking) => booking?.ride?.pickupFrom ?? booking?.ride?.departure ?? 'unknown';
-const byText = (a = '', b = '') => (a < b ? -1 : Number(a > b));
+export const byText = (a = '', b = '') => (a < b ? -1 : Number(a > b));
 
 /** Gathers rows into trips as they are read, so that little is left to do at the end of a long list. */
 export class Trips {

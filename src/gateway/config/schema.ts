@@ -61,6 +61,7 @@ export const configSchema = z.strictObject({
   personalDataRetention: duration
     .optional()
     .describe('How long personal data is kept; at most `retention`. Left out: 7d, or `retention` if that is shorter.'),
+  reportRetention: duration.prefault('400d').describe('How long after its end a month stays in the monthly report.'),
   instance: name.default('weiche').describe('Separates, say, staging from production in one Redis.'),
   publicUrl: httpUrl
     .transform((url) => url.replace(/\/+$/, ''))

@@ -21,7 +21,7 @@ const STEP = 128;
 const STEP_BYTES = 128 * 1024;
 const SCAN_STEP = 400;
 
-/** Keys that are copied with the log, that a restore derives from others, or that belong to running processes. */
+/** Keys that are copied with the log or by name, that a restore derives from others, or that belong to running processes. */
 const NOT_SCANNED: KeyName[] = [
   'log',
   'personal',
@@ -33,6 +33,10 @@ const NOT_SCANNED: KeyName[] = [
   'failures',
   'dead',
   'deadlines',
+  'report',
+  'reportNames',
+  'reportMonths',
+  'reportProgress',
   'apiBudget',
   'sessions',
   'preview',
@@ -157,17 +161,26 @@ export async function* scanKeys(store: Store): AsyncGenerator<string[]> {
   } while (cursor !== '0');
 }
 
-async function* copyKeys(store: Store, kind: Piece['kind'], wanted: (name: string) => boolean): AsyncGenerator<Piece> {
-  for await (const found of scanKeys(store)) {
-    const names = found.filter(wanted);
-    for (let cursor = '0'; names.length > 0; ) {
-      const input = { names: names.slice(0, STEP), cursor };
-      const { json, done, cursor: next } = await copyStep<{ done: number; cursor: Buffer }>(store, keysScript, input);
-      if (json) yield { kind, json };
-      names.splice(0, done);
-      cursor = String(next);
-    }
+async function* copyNamed(store: Store, kind: Piece['kind'], all: string[]): AsyncGenerator<Piece> {
+  const names = [...all];
+  for (let cursor = '0'; names.length > 0; ) {
+    const input = { names: names.slice(0, STEP), cursor };
+    const { json, done, cursor: next } = await copyStep<{ done: number; cursor: Buffer }>(store, keysScript, input);
+    if (json) yield { kind, json };
+    names.splice(0, done);
+    cursor = String(next);
   }
+}
+
+async function* copyKeys(store: Store, kind: Piece['kind'], wanted: (name: string) => boolean): AsyncGenerator<Piece> {
+  for await (const found of scanKeys(store)) yield* copyNamed(store, kind, found.filter(wanted));
+}
+
+/** A month's names come after its records, so that no record lacks one. */
+async function* copyReport(store: Store): AsyncGenerator<Piece> {
+  const months = await store.redis.zrange(store.key('reportMonths'), '0', '-1');
+  const ofMonths = months.flatMap((month) => [KEYS.report + month, KEYS.reportNames + month]);
+  yield* copyNamed(store, 'keys', [KEYS.reportMonths, ...ofMonths, KEYS.reportProgress]);
 }
 
 async function* copyLog(store: Store, loggedAtStart: number): AsyncGenerator<Piece> {
@@ -211,6 +224,7 @@ export function readMeta(store: Store): Promise<Record<string, string>> {
  *    copy, its booking is copied again.
  * 3. Deliveries, which by then exist for every event before the cut-off. One that is missed has been settled.
  * 4. Keys that describe events, such as their delivery status. A restore drops what they say of later events.
+ * 5. The report's records. An event that left the log before it was copied had been recorded by then.
  */
 export async function* copyOut(store: Store): AsyncGenerator<Piece> {
   const server = await store.run<string>(serverScript);
@@ -224,6 +238,7 @@ export async function* copyOut(store: Store): AsyncGenerator<Piece> {
     from = queued;
   }
   yield* copyKeys(store, 'late-keys', isLate);
+  yield* copyReport(store);
   // A scan's cursor means nothing to another server.
   if ((await store.run(serverScript)) !== server) throw new UserError('Redis restarted or failed over; try again.');
 }

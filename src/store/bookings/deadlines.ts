@@ -1,6 +1,7 @@
 // The confirmations that are awaited or were declined, by the time from which each is a problem. A commit keeps this
 // list in step with the bookings' own `confirmations`. No timer has to fire: what is overdue is read from it.
 
+import { splitOrderingKey } from '../../events/booking.ts';
 import type { Confirmation } from '../../events/confirmation.ts';
 import { TEST_PREFIX } from '../../events/event-types.ts';
 import { scanKeys } from '../backup/copy-out.ts';
@@ -86,8 +87,8 @@ export async function rebuildDeadlines(store: Store): Promise<void> {
     );
     const bookings = await readBookings(store, orderingKeys);
     const add = orderingKeys.flatMap((orderingKey, index) => {
-      const [source = '', ...subject] = orderingKey.split(':');
-      return deadlineUpdate(source, subject.join(':'), undefined, bookings[index]?.confirmations)?.add ?? [];
+      const { source, subject } = splitOrderingKey(orderingKey);
+      return deadlineUpdate(source, subject, undefined, bookings[index]?.confirmations)?.add ?? [];
     });
     if (add.length > 0) await store.redis.zadd(store.key('deadlines'), ...add);
   }

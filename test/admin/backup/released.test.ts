@@ -65,6 +65,14 @@ test.each(['store', 'backup'])('the %s that 9852a79 made opens whole', async (ki
   const [{ trips }] = JSON.parse((await weiche.cli('rides', RIDE_DATE, '--json')).stdout).lists;
   expect(trips[0].bookings.map(({ id }) => id)).toEqual(['bkg_bus_completed', 'bkg_bus_open', 'bkg_taxi_open']);
 
+  const { rides } = (await admin.get(`/api/reports/${RIDE_DATE.slice(0, 7)}`)).body;
+  expect(rides.map(({ id, operator, outcome }) => `${id} ${operator} ${outcome}`).sort()).toEqual([
+    'bkg_bus_completed bus-operator completed',
+    'bkg_bus_open bus-operator coming',
+    'bkg_taxi_canceled taxi-operator canceled',
+    'bkg_taxi_open taxi-operator coming',
+  ]);
+
   // The pause has lasted, and what waited behind it goes out in order.
   expect(weiche.lines()).toEqual([]);
   expect((await admin.post('/api/sinks/archive/resume')).body).toMatchObject({ changed: true });

@@ -89,6 +89,7 @@ export const VIEWS = [
   'trace?id=bkg_refused',
   'dead-letters',
   'rides?date=tomorrow',
+  'report',
   'reroute',
   'sinks',
   'feeds',

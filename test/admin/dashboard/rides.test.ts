@@ -5,7 +5,7 @@ import { localDate } from '../../../src/events/calendar.ts';
 import { bookbaseBody, minute } from '../../support/bodies.ts';
 import { until } from '../../support/until.ts';
 import { ADMIN_TOKEN } from '../../support/weiche.ts';
-import { startTwoOperators, type TwoOperators } from '../two-operators.ts';
+import { startTwoOperators, TOMORROW, type TwoOperators } from '../two-operators.ts';
 import { accessibilityFaults, launchChromium, openPage, show, sidewaysOverflow, signIn } from './browser.ts';
 
 let browser: Browser;
@@ -59,6 +59,31 @@ test('totals, CSV and print follow the filters', async () => {
     /Operator: bus · Search: 7.40.*1 booking · 2 seats · 0 wheelchairs.*Filtered: 1 of 4/s,
   );
   await page.emulateMedia({ media: 'screen' });
+});
+
+test('the monthly report has totals, a chart and the rides, and its CSV follows the operator', async () => {
+  await show(page, `report?month=${TOMORROW.slice(0, 7)}`);
+  const cells = (table: string) => page.getByRole('table', { name: table }).locator('tbody tr').allTextContents();
+  // Bookings, completed, no-show, canceled, never closed, coming, seats and wheelchairs.
+  expect(await cells('By operator')).toEqual(['bus41110120', 'taxi10000100', 'All together51110220']);
+  expect(await cells('By line')).toEqual(['R7 · musterstadt10000100', 'R8 · musterstadt41110120']);
+  expect(
+    await page
+      .locator('.day-chart title')
+      .nth(Number(TOMORROW.slice(8)) - 1)
+      .textContent(),
+  ).toContain('Completed: 1 · No-show: 1 · Canceled: 1 · Coming: 2');
+  expect(await cells('Rides')).toHaveLength(5);
+  expect([await accessibilityFaults(page), await sidewaysOverflow(page)]).toEqual([[], 0]);
+
+  await page.getByLabel('Operator', { exact: true }).selectOption('taxi');
+  await expect.poll(() => cells('By operator')).toEqual(['taxi10000100']);
+  const save = page.getByRole('button', { name: 'Save as CSV' });
+  const [download] = await Promise.all([page.waitForEvent('download'), save.click()]);
+  expect(download.suggestedFilename()).toBe(`report-${TOMORROW.slice(0, 7)}-taxi.csv`);
+  expect(await text(await download.createReadStream())).toMatch(
+    /^[^\n]+\n[^\n]+ 07:40;lift;taxi;musterstadt;R7;Rathaus;Bahnhof;2;1;Coming;;\r\n$/,
+  );
 });
 
 test("today has the night ride of yesterday's service day, found however its stop is spelt", async () => {

@@ -5,7 +5,7 @@ import { href, place } from '../state/location.ts';
 export interface Column<Row> {
   title: string;
   /** Fixed widths keep live rows from shifting. */
-  size?: 'tiny' | 'narrow' | 'medium' | 'wide' | 'actions';
+  size?: 'tiny' | 'narrow' | 'medium' | 'wide' | 'figure' | 'actions';
   cell(row: Row): ComponentChildren;
 }
 

@@ -29,6 +29,7 @@ export function Navigation({ view, role, overview }: { view: string; role: Role;
     ['events', 'events', t('Meldungen', 'Events')],
     ['dead-letters', 'dead', t('Unzustellbar', 'Dead letters'), dead],
     ['rides', 'rides', t('Fahrten', 'Rides')],
+    ['report', 'report', t('Monatsbericht', 'Monthly report')],
     ['sinks', 'sinks', t('Ziele', 'Sinks')],
     ['feeds', 'feeds', t('Fahrplan', 'Timetable')],
     ['reconciliation', 'compare', t('Abgleich', 'Reconciliation')],

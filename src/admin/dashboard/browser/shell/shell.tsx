@@ -16,6 +16,7 @@ import { RefusedView } from '../views/events/refused-view.tsx';
 import { FeedsView } from '../views/feeds/feeds-view.tsx';
 import { OverviewView } from '../views/overview/overview-view.tsx';
 import { ReconciliationView } from '../views/reconciliation/reconciliation-view.tsx';
+import { ReportView } from '../views/report/report-view.tsx';
 import { RerouteView } from '../views/reroute-view.tsx';
 import { RidesView } from '../views/rides/rides-view.tsx';
 import { SinksView } from '../views/sinks-view.tsx';
@@ -32,6 +33,7 @@ const VIEWS = new Map<string, FunctionComponent<{ query: Query }>>([
   ['dead-letters', DeadLettersView],
   ['rides', RidesView],
   ['reroute', RerouteView],
+  ['report', ReportView],
   ['sinks', SinksView],
   ['feeds', FeedsView],
   ['reconciliation', ReconciliationView],

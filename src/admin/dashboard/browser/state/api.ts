@@ -9,6 +9,7 @@ import type { overview } from '../../../operations/overview.ts';
 import type { listReconciliations, reconcileNow } from '../../../operations/reconciliation.ts';
 import type { listActions, listRefusals } from '../../../operations/refusals-and-actions.ts';
 import type { dismiss, move, replay } from '../../../operations/replay.ts';
+import type { showReport } from '../../../operations/report.ts';
 import type { listRides } from '../../../operations/rides.ts';
 import type { settle } from '../../../operations/settle.ts';
 import type { listDeadLetters, pauseSink, trySink } from '../../../operations/sinks.ts';
@@ -58,6 +59,7 @@ export const api = {
   reconciliations: client<typeof listReconciliations>('GET', 'reconciliation'),
   reconcile: client<typeof reconcileNow>('POST', 'reconciliation/run'),
   rides: client<typeof listRides>('GET', 'rides'),
+  report: client<typeof showReport>('GET', 'reports/:month'),
 };
 
 export type ApiOutput<Name extends keyof typeof api> = Awaited<ReturnType<(typeof api)[Name]>>;

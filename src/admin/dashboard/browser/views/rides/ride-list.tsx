@@ -4,6 +4,7 @@ import { countInDoubt, doubtNotice, rideListCsv } from '../../../../../events/wo
 import { rideSearch } from '../../../../../events/wording/ride-search.ts';
 import { counted, joined } from '../../../../../events/wording/values.ts';
 import { Card, Empty } from '../../components/layout.tsx';
+import { saveCsv } from '../../components/save-csv.ts';
 import { Notice } from '../../components/status.tsx';
 import { momentText } from '../../components/time.tsx';
 import type { ApiOutput } from '../../state/api.ts';
@@ -15,14 +16,6 @@ interface RideListProps {
   date: string;
   operator?: string;
   search?: string;
-}
-
-function saveCsv(trips: ListedTrip[], name: string): void {
-  const link = document.createElement('a');
-  link.href = URL.createObjectURL(new Blob([rideListCsv({ trips }, language.get())], { type: 'text/csv' }));
-  link.download = `${t('fahrten', 'rides')}-${name}.csv`;
-  link.click();
-  URL.revokeObjectURL(link.href);
 }
 
 /** One source's day. It is filtered here rather than by the gateway, so that the list follows each key at once. */
@@ -41,7 +34,14 @@ export function RideList({ list, date, operator, search = '' }: RideListProps) {
     counted(seats, 'seats', lang),
     counted(wheelchairUsers, 'wheelchairs', lang),
   ];
-  const fileName = joined('-', source, operator, date, search.trim() && t('gefiltert', 'filtered'));
+  const fileName = joined(
+    '-',
+    t('fahrten', 'rides'),
+    source,
+    operator,
+    date,
+    search.trim() && t('gefiltert', 'filtered'),
+  );
   const canceledTitle = t('Storniert, nicht mitgezählt', 'Canceled, not counted');
   return (
     <Card
@@ -49,7 +49,7 @@ export function RideList({ list, date, operator, search = '' }: RideListProps) {
       status={<span class="muted">{sums.join(' · ')}</span>}
       actions={
         bookings > 0 && (
-          <button type="button" class="button small" onClick={() => saveCsv(trips, fileName)}>
+          <button type="button" class="button small" onClick={() => saveCsv(rideListCsv({ trips }, lang), fileName)}>
             {t('Als CSV speichern', 'Save as CSV')}
           </button>
         )
