@@ -29,6 +29,7 @@ sinks:
   bus-queue: { type: sqs, queueUrl: "${BUS_QUEUE_URL}" }
   bus-mail: { <<: *mail, to: leitstelle@kreisbus.example }
   duty-mail: { <<: *mail, to: bereitschaft@kreis.example }
+  duty-push: { type: http, url: "${PUSH_URL}", format: ntfy } # such as https://ntfy.example/<a topic that nobody guesses>
   archive: { type: file, path: ./data/events.jsonl }
   altdorf-feed: { type: gtfs, source: altdorf }
   neustadt-feed: { type: gtfs, source: neustadt }
@@ -54,7 +55,7 @@ routes: # every matching route applies; none takes a booking from its operator
   - name: short-notice
     events: [booking.created, booking.changed, booking.canceled]
     when: "has(ride.minutesUntil) ? ride.minutesUntil < 120 : ride.daysUntil <= 0"
-    to: duty-mail
+    to: [duty-mail, duty-push]
   - name: weekend-duty
     events: booking.*
     during:
@@ -64,7 +65,7 @@ routes: # every matching route applies; none takes a booking from its operator
     to: duty-mail
   - name: alarms
     events: [gateway.*, feed.held, feed.rejected, feed.expiring]
-    to: duty-mail
+    to: [duty-mail, duty-push]
   - { name: altdorf-refetch, from: altdorf, events: feed.updated, to: altdorf-feed }
   - { name: neustadt-refetch, from: neustadt, events: feed.updated, to: neustadt-feed }
   - { name: bergheim-refetch, from: bergheim, events: feed.updated, to: bergheim-feed }

@@ -1,9 +1,11 @@
-// config/district.yaml as it is shipped, with a simulated RufBusle for each town and real SMTP and SQS servers.
+// config/district.yaml as it is shipped, with a simulated RufBusle for each town and real SMTP, SQS and ntfy servers.
 
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { Simulator } from '../../src/cli/simulator/simulator.ts';
+import { localDate } from '../../src/events/calendar.ts';
+import { startNtfy } from '../support/servers/ntfy.ts';
 import { startSmtpServer } from '../support/smtp-server.ts';
 import { startSqsServer } from '../support/sqs-server.ts';
 import { until } from '../support/until.ts';
@@ -11,7 +13,7 @@ import { prepareWeiche } from '../support/weiche.ts';
 
 const { listen: _, ...district } = parse(readFileSync('config/district.yaml', 'utf8'), { merge: true });
 const towns: Record<string, Simulator> = {};
-let weiche, smtp, sqs, queue;
+let weiche, smtp, sqs, queue, ntfy;
 
 const mailsTo = (address: string, id: string) =>
   smtp.mails.filter(({ recipients, text }) => recipients.includes(address) && text.includes(id));
@@ -19,9 +21,9 @@ const subjectsAtTaxi = (id: string) => mailsTo('dispo@taxi.example', id).map(({ 
 const atBus = async (id: string) => (await queue.events()).filter(({ subject }) => subject === id);
 
 beforeAll(async () => {
-  [smtp, sqs] = await Promise.all([startSmtpServer(), startSqsServer()]);
+  [smtp, sqs, ntfy] = await Promise.all([startSmtpServer(), startSqsServer(), startNtfy()]);
   queue = await sqs.createQueue('kreisbus.fifo');
-  const env = { SMTP_URL: smtp.url, BUS_QUEUE_URL: queue.url };
+  const env = { SMTP_URL: smtp.url, BUS_QUEUE_URL: queue.url, PUSH_URL: `${ntfy.url}/duty` };
   for (const [seed, name] of Object.keys(district.sources).entries()) {
     const secret = `whsec_${name}`;
     towns[name] = await Simulator.start({ seed, key: `key-${name}`, webhooks: { secret } });
@@ -60,6 +62,20 @@ test('each ride reaches its operator, and a wheelchair the duty desk too', async
   await expect.poll(() => [byLine, byMode].map((id) => subjectsAtTaxi(id).length)).toEqual([1, 1]);
   await expect.poll(() => mailsTo('bereitschaft@kreis.example', otherTown).length).toBeGreaterThan(0);
   expect([await atBus(byLine), await atBus(byMode), subjectsAtTaxi(otherTown)]).toEqual([[], [], []]);
+  expect(subjectsAtTaxi(byLine)[0]).toMatch(/ \d\d:\d\d altdorf, /);
+  expect(subjectsAtTaxi(byMode)[0]).toContain(' neustadt, ');
+});
+
+test("a ride for today is pushed to the duty desk, in its mail's words", async () => {
+  const { id } = towns.bergheim.book({ tripId: 'without a time', rideDate: localDate(Date.now()), wheelchairUsers: 0 });
+  const push = await until('the push', async () =>
+    (await ntfy.messages('duty')).find((each) => each.message.includes(id)),
+  );
+  expect(push).toMatchObject({
+    title: expect.stringMatching(/^Kurzfristig, Neue Buchung: .* bergheim, /),
+    priority: 5,
+  });
+  await expect.poll(() => mailsTo('bereitschaft@kreis.example', id)).toMatchObject([{ subject: push.title }]);
 });
 
 test('a line that changes hands takes its ride along, and the cancellation follows it', async () => {

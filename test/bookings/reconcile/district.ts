@@ -87,7 +87,7 @@ export async function district({
   const status = async () => (await parts.reconciler.status(SOURCE)) ?? {};
   const keys = (): Promise<string[]> => redis.call('KEYS', `{${instance}}:*`);
   return {
-    ...{ rufbusle, weiche, parts, status, keys },
+    ...{ rufbusle, weiche, parts, status, keys, smtp },
     async start({ waitsForRun = true } = {}) {
       gateway = await Gateway.start(config, {
         roles: ['receiver', 'worker'],
