@@ -32,6 +32,7 @@ const BASE = {
     'taxi-mail': MAIL,
     'bus-mail': MAIL,
     'bus-queue': { type: 'sqs', queueUrl: 'https://sqs.eu-central-1.amazonaws.com/123456789012/bus.fifo' },
+    'duty-push': { type: 'http', url: 'https://ntfy.example/duty', format: 'ntfy' },
     crm: { type: 'http', url: 'https://crm.example' },
     archive: { type: 'file', path: 'events.jsonl' },
     timetable: { type: 'gtfs', url: 'https://feeds.example/gtfs.zip' },

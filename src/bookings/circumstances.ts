@@ -1,5 +1,5 @@
 import type { Circumstances, LeftTrip } from '../delivery/content/circumstances.ts';
-import { dayOfDate } from '../events/calendar.ts';
+import { tripLeftBy } from '../delivery/trip-order.ts';
 import type { WeicheEvent } from '../events/event.ts';
 import { valueAt } from '../platform/json.ts';
 import type { Logger } from '../platform/log.ts';
@@ -24,16 +24,6 @@ interface Dependencies extends SourcesAndRules {
 export function configuredCircumstances(sources: Record<string, { type: string }>, event: WeicheEvent): Circumstances {
   const sameKind = Object.values(sources).filter(({ type }) => type === sources[event.source]?.type);
   return { namesSource: sameKind.length > 1 };
-}
-
-/** The trip that the event takes its booking off, by a cancellation, a withdrawal or a change of trip or day. */
-function tripLeftBy({ state, data, previous = {}, operator, test, overtaken }: WeicheEvent) {
-  const isMoved = state === 'open' && ('tripId' in previous || 'rideDate' in previous);
-  if (test || overtaken || !(isMoved || state === 'canceled')) return undefined;
-  const before = { tripId: valueAt(data, 'tripId'), rideDate: valueAt(data, 'rideDate'), operator, ...previous };
-  const { tripId, rideDate } = before;
-  if (typeof tripId !== 'string' || typeof rideDate !== 'string' || dayOfDate(rideDate) === undefined) return undefined;
-  return { tripId, rideDate, operator: before.operator ?? undefined };
 }
 
 /** False while the store may lack bookings of that day: before a first reconciliation, or after a restore or a loss. */
