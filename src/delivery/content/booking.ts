@@ -71,10 +71,16 @@ const ROW_OF_FIELD = new Map([
   ['ride.alightingStop', 'alightingStopId'],
 ]);
 
-/** The rows that a change concerns. A new line nearly always has a new id, which then says nothing more. */
-function changedRows({ changed = [] }: WeicheEvent): string[] {
-  const telling = changed.filter((field) => field !== 'ride.routeId' || !changed.includes('ride.line'));
-  return [...new Set(telling.map((field) => ROW_OF_FIELD.get(field) ?? field))];
+/** The rows that a change concerns. */
+function changedRows(event: WeicheEvent): string[] {
+  const { changed = [], ride } = event;
+  const before = beforeChange(event);
+  const rows = new Set(changed.map((field) => ROW_OF_FIELD.get(field) ?? field));
+  // A new line nearly always has a new id, which then says nothing more.
+  if (rows.has('ride.line')) rows.delete('ride.routeId');
+  // The same time on another day is another instant, but to its reader only the day has changed.
+  if (rows.has('rideDate') && before && pickupOf(before.ride).clock === pickupOf(ride).clock) rows.delete('time');
+  return [...rows];
 }
 
 function rowLabel(row: string, { ride }: WeicheEvent, language: Language): string {

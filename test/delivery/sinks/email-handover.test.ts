@@ -45,6 +45,11 @@ test.each([
     change(EARLIER),
     ['Abfahrt: 07:40 (bisher 07:25)', 'Der Fahrplan hat sich geändert', 'Betreiber: taxi\n'],
   ],
+  [
+    `Geändert: ${RIDE} (geändert: Tag; bisher Di 11.08. 07:40)`,
+    change({ rideDate: '2026-08-11', 'ride.departure': '2026-08-11T05:40:00.000Z' }),
+    ['Tag: Mi 12.08.2026 (bisher Di 11.08.2026)', 'Abfahrt: 07:40\n', 'Beim Abgleich'],
+  ],
   [`Geändert: ${RIDE} (geändert: Abfahrt)`, change({ 'ride.departure': null }), ['07:40 (bisher ohne Angabe)']],
   [
     `Geändert: ${RIDE} (geändert: Einstieg, Linie)`,

@@ -89,6 +89,13 @@ describe('ntfy', () => {
     }
   });
 
+  test('a preview shows the title, and not the topic', async () => {
+    const sink = await openTestSink({ type: 'http', format: 'ntfy', url: `${ntfy.url}/secret-topic` });
+    const preview = sink.preview(sink.format(deliveryOf(aRide())));
+    expect(preview).toContain('x-title: Neue Buchung: Mi 12.08. 07:40 Rathaus → Bahnhof');
+    expect(preview).not.toContain('secret-topic');
+  });
+
   test('links are buttons, and short notice outranks a configured priority', async () => {
     const soon = aRide({}, { ride: { departure: '2026-08-10T15:30:00Z' } });
     const settings = { language: 'en', headers: { Priority: 'low' } };

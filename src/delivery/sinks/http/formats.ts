@@ -11,6 +11,8 @@ export interface Formatted {
   body: string;
   /** By their names in lower case. A configured header of the same name wins. */
   headers?: Record<string, string>;
+  /** Where the body does not hold it. For previews. */
+  title?: string;
 }
 
 /** From 4,096 bytes, ntfy makes the text a file. Firebase, which wakes phones for it, takes 4,000 with the title. */
@@ -25,10 +27,12 @@ const encodedWord = (text: string) => `=?UTF-8?B?${Buffer.from(text).toString('b
 
 function ntfy(message: Message, language: Language): Formatted {
   const actions = message.links.map(({ label, url }) => ({ action: 'view', label, url }));
+  const title = summaryOf(message);
   return {
+    title,
     body: fitInto(MAX_NTFY_BYTES, message, language, asText),
     headers: {
-      'x-title': encodedWord(summaryOf(message)),
+      'x-title': encodedWord(title),
       ...(message.isUrgent && { 'x-priority': 'urgent' }),
       ...(actions.length > 0 && { 'x-actions': encodedWord(JSON.stringify(actions)) }),
     },

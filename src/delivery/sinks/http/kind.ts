@@ -10,12 +10,10 @@ import { bodyOutput, type HttpSettings, httpSettings, isJson } from './settings.
 import { signingKey, webhookHeaders } from './signature.ts';
 import { compileTarget, isTemplated, type Target } from './target.ts';
 
-interface HttpMessage {
+interface HttpMessage extends Omit<Formatted, 'body'> {
   id: string;
   target: Target;
   body: Buffer;
-  /** Those of `format`. */
-  headers?: Formatted['headers'];
 }
 
 const USUAL_CONCURRENCY = 16;
@@ -68,16 +66,18 @@ async function open(
     passesDataOn: settings.body === undefined && !settings.format && !isTemplated(settings),
     lookUp: isWorded(settings) ? (event) => circumstancesOf?.(name, event, settings.language) : undefined,
     format(delivery) {
-      const { body, headers } = writeBody(delivery);
+      const { body, headers, title } = writeBody(delivery);
       return {
         id: delivery.key,
         target: targetFor(delivery.event, delivery.circumstances),
         body: Buffer.from(body),
         headers,
+        title,
       };
     },
-    preview({ id, target: { path, headers }, body }) {
+    preview({ id, target: { path, headers }, body, title }) {
       const shown = Object.entries(headers).map(([name, value]) => `${name}: ${name === 'content-type' ? value : '…'}`);
+      if (title) shown.push(`x-title: ${title}`);
       return [`${method} ${origin}${path === '/' ? path : '/…'}`, ...shown, `webhook-id: ${id}`, '', body].join('\n');
     },
     send: (messages) => Promise.all(messages.map(request)),
