@@ -4,6 +4,7 @@ import type { PlannedDelivery } from '../events/planned-delivery.ts';
 import { isJsonObject } from '../platform/json.ts';
 import { decodeEvent, decodePayload } from '../store/events/stored-event.ts';
 import type { Delivery, Failure, Outcome, Sink } from './sinks/sink.ts';
+import type { WaitForTurn } from './trip-order.ts';
 import type { Item } from './window.ts';
 
 /** A deep merge in which `over` wins. */
@@ -69,6 +70,7 @@ export async function attemptBatch(
   sink: Sink,
   items: Item[],
   signal: AbortSignal,
+  waitForTurn: WaitForTurn,
   expectsPersonalData?: ExpectsPersonalData,
 ): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
@@ -81,6 +83,7 @@ export async function attemptBatch(
       const delivery = deliveryOf(sink, item, expectsPersonalData);
       if (sink.lookUp) {
         failure = CANNOT_LOOK_UP;
+        await waitForTurn(delivery.event);
         delivery.circumstances = await sink.lookUp(delivery.event);
         failure = CANNOT_FORMAT;
       }

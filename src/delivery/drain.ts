@@ -23,6 +23,7 @@ import { resendNewestEvents } from './repair.ts';
 import { decideRetry, giveUpIfSuperseded } from './retry-policy.ts';
 import type { SinkLog } from './sink-log.ts';
 import type { CommonSinkSettings, Sink } from './sinks/sink.ts';
+import { TripOrder } from './trip-order.ts';
 import { type Item, Window } from './window.ts';
 
 /** Nothing is sent on a lease older than this, so a worker that was frozen first learns whether it was replaced. */
@@ -74,6 +75,7 @@ export class Drain {
   #settlements: Settlement[] = [];
   #sink: Sink;
   readonly #calls = new Calls();
+  readonly #tripOrder = new TripOrder();
   readonly #aborting = new AbortController();
   #leaseEnds = 0;
   #status: FetchReply['status'] = 'ok';
@@ -239,7 +241,10 @@ export class Drain {
 
   async #call(items: Item[]): Promise<void> {
     const sink = this.#sink;
-    for (const attempt of await attemptBatch(sink, items, this.#aborting.signal, this.options.expectsPersonalData)) {
+    const attempts = await this.#tripOrder.call((waitForTurn) =>
+      attemptBatch(sink, items, this.#aborting.signal, waitForTurn, this.options.expectsPersonalData),
+    );
+    for (const attempt of attempts) {
       // A reload or a restart may have brought the right password, so a fault of the old one must not keep it waiting.
       if (attempt.outcome.status === 'down' && (sink !== this.#sink || this.#isStopping))
         attempt.outcome = { ...attempt.outcome, isAccountFault: false };

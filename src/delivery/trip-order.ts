@@ -6,6 +6,8 @@ import { ifInTime } from '../platform/timers.ts';
 /** A mail server may take minutes over one mail, and the next may be urgent. Each count also states its time. */
 const MAX_WAIT_MS = 5000;
 
+export type WaitForTurn = (event: WeicheEvent) => Promise<void>;
+
 interface Trip {
   tripId: string;
   rideDate: string;
@@ -33,15 +35,29 @@ export class TripOrder {
   /** For each trip, the end of the newest call that counts its bookings. */
   readonly #counting = new Map<string, Promise<void>>();
 
-  /** Waits until the event's message may be worded and sent. `ended` resolves when its own call is over. */
-  async waitForTurn(event: WeicheEvent, ended: Promise<void>): Promise<void> {
+  /** Runs a call to the sink. Before it words a message, it awaits `waitForTurn`. */
+  async call<Result>(send: (waitForTurn: WaitForTurn) => Promise<Result>): Promise<Result> {
+    let end = () => {};
+    const call = new Promise<void>((resolve) => {
+      end = resolve;
+    });
+    try {
+      return await send((event) => this.#waitForTurn(event, call));
+    } finally {
+      end();
+    }
+  }
+
+  async #waitForTurn(event: WeicheEvent, call: Promise<void>): Promise<void> {
     const [left, current] = [tripLeftBy(event), tripOf(event.data)].map(
       (trip) => trip && JSON.stringify([event.source, trip.rideDate, trip.tripId]),
     );
-    const earlier = [left, current].map((key) => key && this.#counting.get(key)).filter(Boolean);
+    const earlier = [left, current]
+      .map((key) => key && this.#counting.get(key))
+      .filter((each) => each && each !== call);
     if (left) {
-      this.#counting.set(left, ended);
-      void ended.then(() => this.#counting.get(left) === ended && this.#counting.delete(left));
+      this.#counting.set(left, call);
+      void call.then(() => this.#counting.get(left) === call && this.#counting.delete(left));
     }
     if (earlier.length > 0) await ifInTime(MAX_WAIT_MS, Promise.all(earlier));
   }

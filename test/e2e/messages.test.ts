@@ -59,7 +59,7 @@ test("a cancellation counts the operator's own bookings on that trip and day, do
   expect(last.text).toContain('Diese Fahrt ist jetzt leer');
 });
 
-test('of bookings that are canceled together, the mail that arrives last says that the trip is empty', async () => {
+test('of mails about one trip, the one that arrives last is right about it', async () => {
   const { book, mail, mails, rufbusle, parts, smtp } = await start();
   const waiting = [await book(), await book()];
   await setPaused(parts.store, 'taxi', true);
@@ -72,7 +72,7 @@ test('of bookings that are canceled together, the mail that arrives last says th
   const [slow, quick] = [await book(), await book()];
   onTestFinished(() => void delete smtp.refuse.message);
   smtp.refuse.message = async ({ text }) => {
-    if (!text.includes(slow)) return undefined;
+    if (!text.includes(slow) || !text.includes('entfällt')) return undefined;
     rufbusle.cancel(quick);
     await until('the second mail overtakes', () => mails('taxi', quick)[1], 500).catch(() => {});
   };
@@ -82,6 +82,17 @@ test('of bookings that are canceled together, the mail that arrives last says th
     { text: expect.stringContaining('noch 1 Buchung') },
     { text: expect.stringContaining('jetzt leer') },
   ]);
+
+  // Nor does a new order overtake the news that its trip is empty.
+  const last = await book();
+  smtp.refuse.message = async ({ text }) => {
+    if (!text.includes(last) || !text.includes('jetzt leer')) return undefined;
+    rufbusle.book({ ...rufbusle.bookings.get(last), id: 'bkg_new', canceled: false });
+    await until('the order overtakes', () => mails('taxi', 'bkg_new')[0], 500).catch(() => {});
+  };
+  rufbusle.cancel(last);
+  await Promise.all([mail('taxi', last), mail('taxi', 'bkg_new', 0)]);
+  expect(mails('taxi').at(-1).text).toContain('bkg_new');
 });
 
 test('a withdrawal and a change of day say what they leave behind, and the change names the old day', async () => {

@@ -55,12 +55,9 @@ function button({ label, url }: Link, index: number): Markup {
   return html`<table role="presentation" width="100%" cellpadding="0" style="margin:0 0 12px;border-spacing:0"><tr><td align="center" bgcolor="${fill}" style="border:2px solid ${ink};border-radius:6px;mso-padding-alt:12px"><a href="${url}" style="display:block;padding:12px;font-weight:bold;text-decoration:none;color:${text}">${label}</a></td></tr></table>\n`;
 }
 
-/** A line may otherwise break after any hyphen, and `--dry-run` would read as two words. */
+/** As a block, it moves to the next line whole. A line may otherwise break inside `--dry-run`. */
 function command(text: string): Markup {
-  const pieces = text
-    .split(/(--[\w-]+)/)
-    .map((piece, index) => (index % 2 ? html`<span style="white-space:nowrap">${piece}</span>` : piece));
-  return html`<code style="font-size:14px;background:#ebedf0">${pieces}</code>`;
+  return html`<code style="display:inline-block;font-size:14px;background:#ebedf0">${text}</code>`;
 }
 
 function withCommands(step: string): Value {
