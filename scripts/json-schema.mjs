@@ -62,8 +62,27 @@ export function editorSchema(configSchema) {
   return `${JSON.stringify(schema, null, 2)}\n`;
 }
 
-/** The text of config/event.schema.json. The input side allows unknown fields, which later releases may add. */
-export function consumerSchema(eventSchema) {
-  const { $schema, ...root } = z.toJSONSchema(eventSchema, { io: 'input', target: 'draft-7' });
-  return `${JSON.stringify({ $schema, title: 'Weiche event', ...root }, null, 2)}\n`;
+const draft7 = (schema) => z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
+const definition = (name) => ({ $ref: `#/definitions/${name}` });
+
+/**
+ * The text of config/event.schema.json. The input side allows unknown fields, which later releases may add.
+ * `exported` is what the package exports.
+ */
+export function consumerSchema(exported) {
+  const { $schema, ...root } = draft7(exported.eventSchema);
+  const bookings = {
+    RufbusleBooking: exported.rufbusleBookingEventSchema,
+    BookbaseBooking: exported.bookbaseBookingEventSchema,
+  };
+  const definitions = {};
+  for (const [name, schema] of Object.entries(bookings)) {
+    const { required, properties } = draft7(schema);
+    const narrowed = { type: 'object', required, properties: { data: definition(name) } };
+    definitions[name] = properties.data;
+    definitions[`${name}Event`] = { allOf: [{ $ref: '#' }, narrowed] };
+  }
+  // `data` may be anything. The bookings are named here too, since code generators skip what nothing refers to.
+  root.properties.data.anyOf = [...Object.keys(bookings).map(definition), {}];
+  return `${JSON.stringify({ $schema, title: 'Weiche event', ...root, definitions }, null, 2)}\n`;
 }

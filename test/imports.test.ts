@@ -10,7 +10,7 @@ const ORDER =
 const ONLY = {
   'store/': ['store/', 'platform/', 'events/'],
   'cli/simulator/': ['cli/simulator/'],
-  'index.ts': ['events/'],
+  'index.ts': ['events/', 'intake/sources/rufbusle/booking.ts', 'intake/sources/bookbase/booking.ts'],
 };
 
 const folderOf = (path: string) => path.split('/')[0];

@@ -6,9 +6,11 @@ import { GetQueueAttributesCommand, SendMessageCommand, SQSClient } from '@aws-s
 import { Ajv } from 'ajv';
 import { expect, onTestFinished, test } from 'vitest';
 import { consumerSchema } from '../../scripts/json-schema.mjs';
-import { eventSchema } from '../../src/index.ts';
+import * as exported from '../../src/index.ts';
+import { bookbase } from '../../src/intake/sources/bookbase/webhook.ts';
+import { rufbusle } from '../../src/intake/sources/rufbusle/webhook.ts';
 import { startSqsServer } from '../support/sqs-server.ts';
-import { startWeiche } from '../support/weiche.ts';
+import { ARCHIVE, startWeiche } from '../support/weiche.ts';
 
 const read = (path: string) => readFileSync(path, 'utf8');
 const body = (type: string, id: string, minute: number) => ({
@@ -19,7 +21,40 @@ const body = (type: string, id: string, minute: number) => ({
 
 test("the event's JSON Schema is up to date", () => {
   const remedy = 'run: npm run build && node scripts/generate.mjs';
-  expect(read('config/event.schema.json'), remedy).toBe(consumerSchema(eventSchema));
+  expect(read('config/event.schema.json'), remedy).toBe(consumerSchema(exported));
+});
+
+test("the guards and the JSON Schema know each sender's bookings as sinks get them, and nothing else", async () => {
+  const sinks = { archive: ARCHIVE, full: { type: 'file', path: './full.jsonl', personalData: 'include' } };
+  const weiche = await startWeiche({ sinks });
+  onTestFinished(() => weiche.dispose());
+  const samples = (sender) => sender.eventTypes.map((type) => sender.sample(type, new Date()));
+  const ride = (id, data, type = 'booking.created') => ({ ...body(type, id, 1), data: { id, ...data } });
+  await weiche.postAll('praxis', samples(bookbase));
+  await weiche.postAll('musterstadt', [
+    ...samples(rufbusle),
+    ride('bkg_sparse', { rideDate: '2026-08-12', boardingStopId: null, addedLater: 1 }),
+    ride('bkg_wrong', { rideDate: '2026-08-12', seats: 'two' }),
+    ride('bkg_rated', { rideDate: '2026-08-12' }, 'booking.rated'),
+  ]);
+  const events = () => [...weiche.lines(), ...weiche.lines('full.jsonl')];
+  await expect.poll(events).toHaveLength(2 * 14);
+
+  const ajv = new Ajv({ validateFormats: false }).addSchema(JSON.parse(read('config/event.schema.json')), 'event');
+  for (const event of events()) {
+    const isBooking = !['feed.updated', 'booking.rated'].includes(event.type) && event.subject !== 'bkg_wrong';
+    const expected = ['musterstadt', 'praxis'].map((source) => isBooking && event.source === source);
+    const bySchema = ['Rufbusle', 'Bookbase'].map((name) =>
+      ajv.validate(`event#/definitions/${name}BookingEvent`, event),
+    );
+    const byGuard = [exported.isRufbusleBooking(event), exported.isBookbaseBooking(event)];
+    expect([byGuard, bySchema, ajv.validate('event', event)], JSON.stringify(event)).toEqual([
+      expected,
+      expected,
+      true,
+    ]);
+  }
+  expect([null, 'text', {}].filter(exported.isRufbusleBooking)).toEqual([]);
 });
 
 test('every dependency is bundled', () => {

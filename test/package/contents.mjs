@@ -67,12 +67,32 @@ export function checkTree(folder) {
 export async function checkTypes(folder) {
   writeFileSync(
     join(folder, 'consumer.ts'),
-    `import { type AlarmData, eventSchema, type WeicheEvent } from 'weiche';
+    `import { type AlarmData, eventSchema, isBookbaseBooking, isRufbusleBooking } from 'weiche';
+     import type { BookbaseBooking, BookingState, RufbusleBooking, RufbusleBookingEvent, WeicheEvent } from 'weiche';
      const event: WeicheEvent = eventSchema.parse({});
      export const sequence: number | undefined = event.sequence;
      export const since: string = (event.data as AlarmData).since;
      // @ts-expect-error
-     event.state = 'lost';`,
+     event.state = 'lost';
+     if (event.type === 'booking.created' && isRufbusleBooking(event)) {
+       const ride: RufbusleBooking = event.data;
+       const known: [string, number, BookingState, string] = [event.subject, event.sequence, event.state, ride.rideDate];
+       const seats: number = event.data.seats ?? 1;
+       // @ts-expect-error
+       event.data.seat;
+       // @ts-expect-error
+       const text: string | null | undefined = event.data.seats;
+     } else if (isBookbaseBooking(event)) {
+       const { booking }: BookbaseBooking = event.data;
+       const start: string = booking.startAt;
+       // @ts-expect-error
+       booking.customer.name;
+     } else {
+       const type: string = event.type;
+     }
+     export const rides: RufbusleBookingEvent[] = [event].filter(isRufbusleBooking);
+     const parsed = eventSchema.parse({});
+     if (isRufbusleBooking(parsed)) parsed.data.rideDate.length;`,
   );
   const options = ['--noEmit', '--strict', '--module', 'nodenext', 'consumer.ts'];
   await run(folder, join(root, 'node_modules/.bin/tsc'), ...options);
@@ -89,5 +109,11 @@ export async function checkImports(folder, node) {
     assert.equal(createRequire(import.meta.url)('weiche/event.schema.json').title, 'Weiche event');`;
   const loaded = (await run(folder, node, '--input-type=module', '--eval', consumer)).trim().split('\n');
   const own = loaded.filter((url) => !url.includes('/node_modules/zod/')).map((url) => url.split('/weiche/').at(-1));
-  assert.deepEqual(own, ['dist/index.js', 'dist/events/event.js']);
+  assert.deepEqual(own.sort(), [
+    'dist/events/booking-event.js',
+    'dist/events/event.js',
+    'dist/index.js',
+    'dist/intake/sources/bookbase/booking.js',
+    'dist/intake/sources/rufbusle/booking.js',
+  ]);
 }

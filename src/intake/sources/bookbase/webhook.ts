@@ -7,21 +7,8 @@ import { eventType, instant, payloadOf, senderId, unreadable } from '../envelope
 import type { ParsedBody, Sender } from '../sender.ts';
 import { sampleId } from '../sender.ts';
 import { timestampedHmac } from '../signature.ts';
+import { bookingData } from './booking.ts';
 import { withoutPersonalData } from './personal-data.ts';
-
-const bookingData = z.object({
-  booking: z.object({
-    id: z.string(),
-    reference: z.string(),
-    status: z.string(),
-    service: z.object({ id: z.string(), name: z.string() }),
-    startAt: z.string(),
-    endAt: z.string(),
-    previousStartAt: z.string().optional(),
-    customer: z.object({ name: z.string(), email: z.string(), phone: z.string().nullable() }),
-  }),
-  previousStartAt: z.string().optional(),
-});
 
 const PING = 'ping';
 const isoDate = z.iso.date();

@@ -5,7 +5,7 @@ import { isJsonObject, type JsonObject, valueAt } from '../../../platform/json.t
 import type { CodedReason } from '../../../platform/reason.ts';
 import { instant, senderId } from '../envelope.ts';
 import type { Assumptions } from './assumptions.ts';
-import { rufbusleBooking } from './webhook.ts';
+import { rufbusleBooking } from './booking.ts';
 
 export interface ApiBooking {
   id: string;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { flag, oneOrMany, trimmedText } from '../../../platform/config-values.ts';
-import { rufbusleBooking } from './webhook.ts';
+import { rufbusleBooking } from './booking.ts';
 
 // Everything that RufBusle's documentation leaves open and Weiche has to assume. Each is a setting under `api:`,
 // and check-assumptions.ts compares them with the live openapi.json.

@@ -7,21 +7,7 @@ import { eventType, instant, payloadOf, senderId, unreadable } from '../envelope
 import type { ParsedBody, Sender } from '../sender.ts';
 import { sampleId } from '../sender.ts';
 import { timestampedHmac } from '../signature.ts';
-
-export const rufbusleBooking = z.object({
-  id: z.string(),
-  tripId: z.string(),
-  rideDate: z.iso.date(),
-  boardingStopId: z.string(),
-  alightingStopId: z.string(),
-  seats: z.int(),
-  wheelchairUsers: z.int(),
-  status: z.string(),
-  canceled: z.boolean(),
-  transportMode: z.string(),
-  source: z.string(),
-  sourcePluginSlug: z.string().nullable(),
-});
+import { rufbusleBooking } from './booking.ts';
 
 const envelope = z.object({ type: eventType, occurredAt: instant });
 
