@@ -5,6 +5,7 @@ import { expireMonths } from './bookings/ride-records.ts';
 import { forgetRidesBefore } from './bookings/rides.ts';
 import { BOOKING_HEAD, DAYS_NEEDED_AFTER_RIDE } from './bookings/stored-booking.ts';
 import { DELIVERY_STATUS } from './events/delivery-status.ts';
+import { expirePersonalData } from './events/personal-retention.ts';
 import { LOG_ENTRY } from './events/walk.ts';
 import { TAG_BLOCK_SIZE } from './keys.ts';
 import { RECORD, script } from './script.ts';
@@ -106,41 +107,19 @@ export function removeEvents(
   return store.runForRecord(removeScript, step);
 }
 
-const expireScript = script(
-  'frees',
-  DELIVERY_STATUS,
-  RECORD,
-  `local ids = call('ZRANGE', personalIndexKey(), '-inf', now - input.retentionMs, 'BYSCORE', 'LIMIT', input.kept, ${STEP})
-local kept = input.kept
-loadStatuses(ids)
-for _, id in ipairs(ids) do
-  if isInUse(id) then
-    kept = kept + 1
-  else
-    call('DEL', personalKey(id))
-    call('ZREM', personalIndexKey(), id)
-  end
-end
-return record{ seen = #ids, kept = kept }`,
-);
-
-/** Personal data stays past its retention only while a waiting or dead delivery needs its event. */
-async function expirePersonalData(store: Store, retentionMs: number): Promise<void> {
-  let step = { seen: STEP, kept: 0 };
-  while (step.seen === STEP) step = await store.runForRecord(expireScript, { retentionMs, kept: step.kept });
-}
-
 export interface Retention {
   retention: number;
   personalDataRetention: number;
   reportRetention: number;
   sources: Record<string, unknown>;
+  sinks: Record<string, { personalData: 'omit' | 'include' }>;
 }
 
 /** Removes what has outlived its retention. Any number of nodes may do so at once. */
 export async function applyRetention(store: Store, settings: Retention, signal: AbortSignal): Promise<void> {
   const retentionMs = settings.retention;
-  await expirePersonalData(store, settings.personalDataRetention);
+  const impersonalSinks = Object.keys(settings.sinks).filter((sink) => settings.sinks[sink]?.personalData === 'omit');
+  await expirePersonalData(store, settings.personalDataRetention, impersonalSinks);
   let step: Pick<RemovalStep, 'position' | 'stop'> = { position: 0 };
   while (!step.stop && !signal.aborted) {
     step = await removeEvents(store, { after: step.position, retentionMs, early: false });

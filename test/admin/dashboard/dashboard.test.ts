@@ -149,7 +149,7 @@ test('dead letters are dismissed by a filter, after a preview of the count', asy
   await sees('No dead letters');
 });
 
-test("a whole booking is sent again, and so is a period, given in Berlin's time", async () => {
+test('a whole booking is sent again, and so is a period', async () => {
   await show(page, 'trace?id=bkg_lift');
   await press('Send booking again …');
   await page.getByRole('dialog').getByLabel('Sink').selectOption('lift-bus');
@@ -162,7 +162,7 @@ test("a whole booking is sent again, and so is a period, given in Berlin's time"
   await press('Send again …');
   await confirm('1 delivery will be sent.', 'Send');
   const [{ input }] = (await district.api('actions')).actions;
-  expect(input).toEqual({ source: 'praxis', sink: 'crm', since: '2026-07-01T12:00:00.000+02:00' });
+  expect(input).toEqual({ source: 'praxis', sink: 'crm', since: '2026-07-01T12:00' });
 });
 
 test('personal data is masked until asked for', async () => {

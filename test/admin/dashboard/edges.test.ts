@@ -49,6 +49,24 @@ test('without Redis the verdict is withdrawn, and it returns with Redis', async 
   await sees('Not everything is getting through');
 });
 
+test('signing out while Redis hangs says that it failed, and the session is called ended only once it is', async () => {
+  const [cookie] = await page.context().cookies();
+  const headers = { cookie: `${cookie?.name}=${cookie?.value}` };
+  redis.freeze();
+  try {
+    await page.getByRole('button', { name: 'Sign out' }).click();
+    await sees('Signing out has failed.');
+    expect(await page.context().cookies()).toEqual([cookie]);
+    expect(await page.getByText('Your session has ended').count()).toBe(0);
+  } finally {
+    redis.thaw();
+  }
+  // The store now carries out what was asked of it while it hung.
+  await page.getByLabel('Token').waitFor();
+  expect((await fetch(`${weiche.adminUrl}/api/overview`, { headers })).status).toBe(401);
+  await signIn(page, ADMIN_TOKEN);
+});
+
 test('with 200 sources, routes and sinks, those in trouble come first and a name finds its path', async () => {
   const numbers = Array.from({ length: 200 }, (_, index) => index + 100);
   const named = (prefix: string, settings: (number: number) => object) =>

@@ -104,6 +104,19 @@ test('the overview leads to a booking in doubt, which is canceled there', async 
   await expect.poll(() => district.got('bus-queue', 'doubtful')).toEqual(['created', 'canceled']);
 });
 
+test('a booking in doubt is kept, and nothing is sent', async () => {
+  await district.book('kept', { tripId: 't19' });
+  await district.publish(18);
+  await show(page, 'trace?id=kept');
+  await press('Keep it');
+  await confirm('Keep the booking');
+  await sees('An administrator has kept the booking.');
+  expect(await page.getByRole('button', { name: 'Cancel it' }).count()).toBe(0);
+  expect((await district.api.get('/api/trace/kept')).body.events).toHaveLength(1);
+  await show(page, 'system');
+  await sees('Kept a booking in doubt');
+});
+
 test('a pickup that a new timetable has moved is shown with its old time', async () => {
   await district.book('moved');
   await district.publish(19, '07:43');
@@ -123,4 +136,32 @@ test("a withdrawal that still waits stays in the booking's summary after a later
   await show(page, 'trace?id=moved');
   await page.locator('.facts dd').getByText('3', { exact: true }).waitFor();
   await sees(/waiting for bus-queue; delivered to (archive, taxi-queue|taxi-queue, archive)\./);
+});
+
+test('a reroute of several pages is one action, and moves each booking once although its answer is lost', async () => {
+  const ids = Array.from({ length: 160 }, (_, index) => `many-${index}`);
+  await district.api.post('/api/sinks/bus-queue/resume');
+  await district.api.post('/api/reroute');
+  await Promise.all(ids.map((id) => district.book(id, { seats: 4 })));
+  await district.weiche.reload(district.configWith('data.seats > 3'));
+  await show(page, 'reroute');
+  await press('Reroute 160 bookings');
+  await page.route('**/api/reroute', (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.getByRole('dialog').getByRole('button', { name: 'Reroute' }).click();
+  await sees('Confirm again: nothing is done twice.');
+  await confirm('Reroute');
+  await sees('160 bookings rerouted.');
+  await sees('No coming booking needs to move');
+
+  const told = (sink: string) => district.weiche.lines(`${sink}.jsonl`).filter(({ subject }) => ids.includes(subject));
+  await expect.poll(() => told('bus-queue').filter(({ withdrawn }) => withdrawn)).toHaveLength(160);
+  await expect
+    .poll(() =>
+      told('taxi-queue')
+        .map(({ subject }) => subject)
+        .sort(),
+    )
+    .toEqual(ids.toSorted());
+  const { actions } = (await district.api.get('/api/actions')).body;
+  expect(actions.filter(({ counts }) => counts?.rerouted === 160)).toHaveLength(1);
 });

@@ -33,11 +33,18 @@ export function Select(props: FieldProps & { choices: Choice[]; none?: string | 
 }
 
 /** Calls `onChange` on Enter or blur, or with `isInstant` on each key. A re-render keeps what is being typed. */
-export function Input(props: FieldProps & { type: 'search' | 'date' | 'datetime-local'; isInstant?: boolean }) {
-  const { label, value = '', onChange, type, isInstant } = props;
+export function Input(
+  props: FieldProps & { type: 'search' | 'date' | 'time'; isInstant?: boolean; isDisabled?: boolean },
+) {
+  const { label, value = '', onChange, type, isInstant, isDisabled } = props;
   const id = useId();
   const [draft, setDraft] = useState(value);
-  useEffect(() => setDraft(value), [value]);
+  // The browser shows a date or time that is half typed, but gives its value as empty and sends no event.
+  const [isIncomplete, setIncomplete] = useState(false);
+  useEffect(() => {
+    setDraft(value);
+    setIncomplete(false);
+  }, [value]);
   return (
     <div class={`field field-${type}`}>
       <label for={id}>{label}</label>
@@ -46,12 +53,16 @@ export function Input(props: FieldProps & { type: 'search' | 'date' | 'datetime-
         type={type as 'search'}
         value={draft}
         autocomplete="off"
+        disabled={isDisabled}
+        aria-invalid={isIncomplete}
+        onBlur={({ currentTarget }) => setIncomplete(currentTarget.validity.badInput)}
         onInput={({ currentTarget }) => {
           setDraft(currentTarget.value);
           if (isInstant || currentTarget.value === '') onChange(currentTarget.value);
         }}
         onChange={({ currentTarget }) => onChange(currentTarget.value)}
       />
+      {isIncomplete && <span role="alert">{t('Unvollständig, gilt nicht', 'Incomplete, so not applied')}</span>}
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { GATEWAY_SOURCE } from '../../../../events/event-types.ts';
 import { requestName, whenAndWhat } from '../../../../events/wording/booking.ts';
 import { eventTypeName } from '../../../../events/wording/event-names.ts';
 import { causeText, handoverText } from '../../../../events/wording/handover.ts';
-import { joined } from '../../../../events/wording/values.ts';
+import { joined, oneLine } from '../../../../events/wording/values.ts';
 import type { EventSummary } from '../../../event-summary.ts';
 import { language, t } from '../state/language.ts';
 import { href } from '../state/location.ts';
@@ -42,14 +42,23 @@ export function EventCell({ event }: { event: EventSummary }) {
   );
 }
 
-export function BookingCell({ event, hasOperatorLine = true }: { event: EventSummary; hasOperatorLine?: boolean }) {
-  const { subject, source, reference, ride, appointment } = event;
-  if (!subject) return null;
+function rideLine({ ride, appointment }: EventSummary): string {
   const { when, what } = whenAndWhat({ ride, data: { booking: appointment } }, language.get());
+  return joined(' · ', when, what);
+}
+
+/** The event's booking, with its time and stops. Empty for an event of no booking. */
+export function bookingLine(event: EventSummary): string {
+  return event.subject ? joined(' · ', oneLine(event.reference ?? event.subject, 80), rideLine(event)) : '';
+}
+
+export function BookingCell({ event, hasOperatorLine = true }: { event: EventSummary; hasOperatorLine?: boolean }) {
+  const { subject, source, reference } = event;
+  if (!subject) return null;
   return (
     <>
       <TraceLink id={subject} source={source} label={reference} />
-      <span class="sub">{joined(' · ', when, what)}</span>
+      <span class="sub">{rideLine(event)}</span>
       {hasOperatorLine && <span class="sub">{operatorText(event)}</span>}
     </>
   );

@@ -26,11 +26,17 @@ function assignmentText(from: string | undefined, to: string): string {
   return [order, withdrawal, lasts].filter(Boolean).join(' ');
 }
 
+/** No operator can have this name. */
+const BY_THE_RULES = '(rules)';
+
 export function AssignDialog({ booking }: { booking: BookingStatus }) {
   const { source, subject, operator: present, operators, isAssignedByHand } = booking;
-  const [operator, setOperator] = useState(
-    isAssignedByHand ? '' : (operators.find((name) => name !== present) ?? present ?? ''),
-  );
+  const others = operators.filter((name) => name !== present);
+  // Among several, none is preselected: a hasty click would hand the ride to whoever comes first.
+  const obvious = others.length === 1 ? others[0] : undefined;
+  const [choice, setChoice] = useState(isAssignedByHand ? BY_THE_RULES : (obvious ?? ''));
+  const operator = choice === BY_THE_RULES ? '' : choice;
+  const assignTo = choice ? t(`${operator} zuweisen`, `Assign to ${operator}`) : t('Zuweisen', 'Assign');
   async function assign() {
     const { sinks, ...move } = await api.assign({ booking: subject, source, operator, auto: !operator });
     return { tone: 'good', text: `${moveText(move, language.get())}. ${sinksToldText(sinks)}.` } as const;
@@ -38,21 +44,17 @@ export function AssignDialog({ booking }: { booking: BookingStatus }) {
   return (
     <Dialog
       title={t('Betreiber zuweisen', 'Assign an operator')}
-      confirm={
-        operator
-          ? t(`${operator} zuweisen`, `Assign to ${operator}`)
-          : t('Den Regeln überlassen', 'Leave it to the rules')
-      }
-      onConfirm={assign}
+      confirm={choice === BY_THE_RULES ? t('Den Regeln überlassen', 'Leave it to the rules') : assignTo}
+      onConfirm={choice ? assign : undefined}
     >
       <Select
         label={t('Betreiber', 'Operator')}
-        none={t('Nach den Regeln', 'By the rules')}
-        choices={operators}
-        value={operator}
-        onChange={setOperator}
+        none={t('Bitte wählen', 'Please choose')}
+        choices={[[BY_THE_RULES, t('Nach den Regeln', 'By the rules')], ...operators]}
+        value={choice}
+        onChange={setChoice}
       />
-      <p aria-live="polite">{assignmentText(present, operator)}</p>
+      <p aria-live="polite">{choice && assignmentText(present, operator)}</p>
     </Dialog>
   );
 }

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { isSecondClick } from '../components/admin-button.tsx';
 import { Notice } from '../components/status.tsx';
 import { announce, type Message } from '../shell/toast.tsx';
 import { t } from '../state/language.ts';
@@ -21,21 +22,33 @@ interface Props {
   title: string;
   confirm: string;
   isDestructive?: boolean;
-  isReady?: boolean;
-  onConfirm(): Promise<Message>;
+  /** Confirming it a second time does nothing twice. */
+  isRepeatable?: boolean;
+  /** Without it, there is nothing to confirm yet. */
+  onConfirm: (() => Promise<Message>) | undefined;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, confirm, isDestructive, isReady = true, onConfirm, children }: Props) {
+function uncertaintyText(isRepeatable = false): string {
+  const uncertain = t('Vielleicht wurde es trotzdem ausgeführt.', 'It may have been done nevertheless.');
+  if (!isRepeatable) return uncertain;
+  return `${uncertain} ${t('Bestätigen Sie noch einmal: Nichts geschieht doppelt.', 'Confirm again: nothing is done twice.')}`;
+}
+
+export function Dialog({ title, confirm, isDestructive, isRepeatable, onConfirm, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const [isBusy, setBusy] = useState(false);
   const [error, setError] = useState<RequestFailed>();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  async function act() {
-    if (isBusy || !isReady) return;
+  async function act(click: MouseEvent) {
+    if (isBusy || !onConfirm || isSecondClick(click)) return;
+    // A date that is half typed is not part of what was previewed. The browser points at it.
+    const fields = [...(dialog.current?.querySelectorAll('input') ?? [])];
+    if (!fields.every((field) => field.reportValidity())) return;
     setBusy(true);
+    setError(undefined);
     try {
       announce(await onConfirm());
       dialog.current?.close();
@@ -54,7 +67,7 @@ export function Dialog({ title, confirm, isDestructive, isReady = true, onConfir
         {children}
         {error && (
           <Notice tone="bad" isAlert>
-            {failureText(error)}
+            {failureText(error)} {error.mayHaveTakenEffect && uncertaintyText(isRepeatable)}
           </Notice>
         )}
         <div class="row end">
@@ -64,7 +77,7 @@ export function Dialog({ title, confirm, isDestructive, isReady = true, onConfir
           <button
             type="button"
             class={`button ${isDestructive ? 'danger' : 'primary'}`}
-            aria-disabled={isBusy || !isReady}
+            aria-disabled={isBusy || !onConfirm}
             aria-busy={isBusy}
             onClick={act}
           >

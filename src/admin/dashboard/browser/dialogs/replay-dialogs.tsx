@@ -1,18 +1,29 @@
 import { useState } from 'preact/hooks';
 import { localDate } from '../../../../events/calendar.ts';
+import { joined } from '../../../../events/wording/values.ts';
+import type { EventSummary } from '../../../event-summary.ts';
 import { Select } from '../components/controls.tsx';
-import { asInput, type Filter, FilterFields } from '../components/filter-fields.tsx';
+import { bookingLine, eventTitle } from '../components/event-cells.tsx';
+import { type Filter, FilterFields, SearchFields } from '../components/filter-fields.tsx';
 import { type ApiInput, api } from '../state/api.ts';
 import { configured, namesOf, useGateway } from '../state/gateway.ts';
 import { t } from '../state/language.ts';
 import { DryRunDialog } from './dry-run-dialog.tsx';
 
+interface SendAgainProps {
+  title: string;
+  what: ApiInput<'replay'>;
+  /** The event that is to be sent, or one of the booking that is. */
+  about?: EventSummary;
+}
+
 /** For one event, one booking, or the present state of all upcoming bookings. */
-export function SendAgainDialog({ title, what }: { title: string; what: ApiInput<'replay'> }) {
+export function SendAgainDialog({ title, what, about }: SendAgainProps) {
   const [sink, setSink] = useState(what.sink);
   const sinks = namesOf(configured(useGateway().sinks));
   return (
     <DryRunDialog title={title} confirm={t('Senden', 'Send')} run={api.replay} input={{ ...what, sink }}>
+      {about && <Subject event={about} isWholeBooking={!what.event} />}
       <p>
         {t(
           'Es gelten die heutigen Routen. Ein veralteter Stand überschreibt nie einen neueren.',
@@ -30,26 +41,43 @@ export function SendAgainDialog({ title, what }: { title: string; what: ApiInput
   );
 }
 
-/** Sends the stored events of a period again. By default the period begins today at 00:00. */
+/** The dialog covers the row that opened it, so it repeats what that row was about. */
+function Subject({ event, isWholeBooking = false }: { event: EventSummary; isWholeBooking?: boolean }) {
+  return <p class="strong">{joined(' · ', !isWholeBooking && eventTitle(event), bookingLine(event))}</p>;
+}
+
+const isBounded = ({ since, until, search, state }: Filter) => Boolean(since || until || search || state);
+
+/** Sends the events that a filter lists again. If the filter would take all there are, it begins with today. */
 export function PeriodDialog({ start }: { start: Filter }) {
-  const midnight = `${localDate(Date.parse(useGateway().now))}T00:00`;
-  const [chosen, setChosen] = useState(start);
-  const filter = { ...chosen, since: chosen.since || midnight };
+  const today = localDate(Date.parse(useGateway().now));
+  const [filter, setFilter] = useState(isBounded(start) ? start : { ...start, since: today });
+  const change = (changes: Filter) => setFilter((before) => ({ ...before, ...changes }));
   return (
     <DryRunDialog
-      title={t('Zeitraum erneut senden', 'Send a period again')}
+      title={t('Meldungen erneut senden', 'Send events again')}
       confirm={t('Senden', 'Send')}
       run={api.replay}
-      input={asInput(filter)}
+      input={filter}
+      missing={
+        !isBounded(filter) &&
+        t('Wählen Sie einen Zeitraum, eine Buchung oder einen Zustand.', 'Choose a period, a booking or a state.')
+      }
     >
       <p>
         {t(
           'Sendet gespeicherte Meldungen über die heutigen Routen, auch bereits zugestellte.',
           "Sends stored events through today's routes, those already delivered too.",
-        )}
+        )}{' '}
+        {!filter.search &&
+          t(
+            'Proben sowie Weiches eigene Alarme und Listen bleiben außen vor.',
+            "Samples and Weiche's own alarms and lists are left out.",
+          )}
       </p>
       <div class="filters">
-        <FilterFields value={filter} onChange={(changes) => setChosen({ ...chosen, ...changes })} />
+        <SearchFields isInstant value={filter} onChange={change} />
+        <FilterFields value={filter} onChange={change} />
       </div>
     </DryRunDialog>
   );
@@ -58,18 +86,17 @@ export function PeriodDialog({ start }: { start: Filter }) {
 interface DeadLettersProps {
   action: 'replay' | 'dismiss';
   sink?: string;
-  /** An event's id. Without it, the dialog offers a filter. */
-  event?: string;
+  /** Without it, the dialog offers a filter. */
+  event?: EventSummary;
 }
 
 export function DeadLettersDialog({ action, sink, event }: DeadLettersProps) {
   const [filter, setFilter] = useState<Filter>({ sink });
-  // Events that arrive after the dialog opened are not in the preview, so they must not be dismissed.
-  const [openedAt] = useState(useGateway().now);
-  const input = { ...asInput(filter), event };
+  const input = { ...filter, event: event?.id };
+  const subject = event && <Subject event={event} />;
   const fields = !event && (
     <div class="filters">
-      <FilterFields value={filter} onChange={(changes) => setFilter({ ...filter, ...changes })} />
+      <FilterFields value={filter} onChange={(changes) => setFilter((before) => ({ ...before, ...changes }))} />
     </div>
   );
   if (action === 'replay') {
@@ -80,6 +107,7 @@ export function DeadLettersDialog({ action, sink, event }: DeadLettersProps) {
         run={api.replay}
         input={{ ...input, dead: true }}
       >
+        {subject}
         <p>
           {t(
             'Beheben Sie zuerst die Ursache, sonst lehnt das Ziel wieder ab. Ein veralteter Stand überschreibt nie einen neueren.',
@@ -96,8 +124,9 @@ export function DeadLettersDialog({ action, sink, event }: DeadLettersProps) {
       confirm={t('Verwerfen', 'Dismiss')}
       isDestructive
       run={api.dismiss}
-      input={event ? input : { ...input, until: input.until || openedAt }}
+      input={input}
     >
+      {subject}
       <p>
         {t(
           'Das Ziel bekommt diese Meldungen dann nicht mehr. Im Verlauf der Buchung bleiben sie sichtbar.',
@@ -109,24 +138,30 @@ export function DeadLettersDialog({ action, sink, event }: DeadLettersProps) {
   );
 }
 
-/** For the deliveries that a removed sink has left behind. */
+/** No sink can have this name. */
+const DISMISS = '(dismiss)';
+
+/** For the deliveries that a removed sink has left behind. Nothing is preselected: the wrong sink would get them all. */
 export function MoveDialog({ from }: { from: string }) {
   const sinks = namesOf(configured(useGateway().sinks));
-  const [sink, setSink] = useState(sinks[0]);
+  const [choice, setChoice] = useState('');
+  const dismiss = choice === DISMISS;
+  const move = choice ? t(`An ${choice} übergeben`, `Move to ${choice}`) : t('Übergeben', 'Move');
   return (
     <DryRunDialog
       title={t(`Zustellungen von ${from} übergeben`, `Move the deliveries of ${from}`)}
-      confirm={sink ? t(`An ${sink} übergeben`, `Move to ${sink}`) : t('Verwerfen', 'Dismiss')}
-      isDestructive={!sink}
+      confirm={dismiss ? t('Verwerfen', 'Dismiss') : move}
+      isDestructive={dismiss}
       run={api.move}
-      input={{ from, sink, dismiss: !sink }}
+      input={dismiss ? { from, dismiss } : { from, sink: choice }}
+      missing={!choice && t('Wählen Sie, wer die Zustellungen bekommt.', 'Choose who gets the deliveries.')}
     >
       <Select
         label={t('Neues Ziel', 'New sink')}
-        none={t('Keines: verwerfen', 'None: dismiss them')}
-        choices={sinks}
-        value={sink}
-        onChange={setSink}
+        none={t('Bitte wählen', 'Please choose')}
+        choices={[...sinks, [DISMISS, t('Keines: verwerfen', 'None: dismiss them')]]}
+        value={choice}
+        onChange={setChoice}
       />
     </DryRunDialog>
   );

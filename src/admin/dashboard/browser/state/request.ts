@@ -20,6 +20,11 @@ export class RequestFailed extends Error {
   get isOutage(): boolean {
     return this.status === 0 || this.status === 503;
   }
+
+  /** False only if Weiche turned the request down. */
+  get mayHaveTakenEffect(): boolean {
+    return this.status === 0 || this.status >= 500;
+  }
 }
 
 /** Outages are translated. Other errors are shown as the API worded them. */

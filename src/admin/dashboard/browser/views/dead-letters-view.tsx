@@ -19,7 +19,7 @@ type DeadLetter = ApiOutput<'deadLetters'>['deadLetters'][number];
 
 const keyOf = ({ sink, event }: DeadLetter) => `${sink} ${event.id}`;
 
-const opening = (action: 'replay' | 'dismiss', sink?: string, event?: string) => () =>
+const opening = (action: 'replay' | 'dismiss', sink?: string, event?: DeadLetter['event']) => () =>
   openDialog(<DeadLettersDialog action={action} sink={sink} event={event} />);
 
 const moving = (sink: string) => () => openDialog(<MoveDialog from={sink} />);
@@ -33,11 +33,11 @@ function Actions({ letter: { sink, event }, isRemoved }: { letter: DeadLetter; i
           {t('Übergeben …', 'Move …')}
         </AdminButton>
       ) : (
-        <AdminButton look="small" onClick={opening('replay', sink, event.id)}>
+        <AdminButton look="small" onClick={opening('replay', sink, event)}>
           {t('Erneut senden', 'Send again')}
         </AdminButton>
       )}
-      <AdminButton look="small" onClick={opening('dismiss', sink, event.id)}>
+      <AdminButton look="small" onClick={opening('dismiss', sink, event)}>
         {t('Verwerfen', 'Dismiss')}
       </AdminButton>
     </>

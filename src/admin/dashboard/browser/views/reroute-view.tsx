@@ -11,6 +11,8 @@ import { Notice } from '../components/status.tsx';
 import { Table } from '../components/table.tsx';
 import { TraceLink, TraceLinks } from '../components/texts.tsx';
 import { Dialog, openDialog } from '../dialogs/dialog.tsx';
+import { outdatedText, TooManyNotice } from '../dialogs/dry-run-dialog.tsx';
+import type { Message } from '../shell/toast.tsx';
 import { type ApiOutput, api } from '../state/api.ts';
 import { useGateway } from '../state/gateway.ts';
 import { language, number, t } from '../state/language.ts';
@@ -18,9 +20,10 @@ import { useQuery } from '../state/use-query.ts';
 
 type Preview = ApiOutput<'reroute'>;
 
-async function carryOut({ preview }: Preview) {
-  const done = await api.reroute({ preview });
-  return { tone: 'good', text: `${bookings(done.bookings.length)} ${t('neu verteilt', 'rerouted')}.` } as const;
+async function carryOut(preview: string): Promise<Message> {
+  const { bookings: moved, outdated } = await api.reroute({ preview });
+  const text = joined(' ', `${bookings(moved.length)} ${t('neu verteilt', 'rerouted')}.`, outdatedText(outdated));
+  return { tone: outdated ? 'warning' : 'good', text };
 }
 
 /** How many bookings go from where to where. */
@@ -47,12 +50,13 @@ function Totals({ preview }: { preview: Preview }) {
 }
 
 function ConfirmDialog({ preview }: { preview: Preview }) {
-  const count = bookings(preview.bookings.length);
+  const [id, count] = [preview.preview, bookings(preview.bookings.length)];
   return (
     <Dialog
       title={t(`${count} neu verteilen`, `Reroute ${count}`)}
       confirm={t('Neu verteilen', 'Reroute')}
-      onConfirm={() => carryOut(preview)}
+      isRepeatable
+      onConfirm={id ? () => carryOut(id) : undefined}
     >
       <p>
         {t(
@@ -61,6 +65,7 @@ function ConfirmDialog({ preview }: { preview: Preview }) {
         )}
       </p>
       <Totals preview={preview} />
+      {!id && <TooManyNotice />}
     </Dialog>
   );
 }

@@ -1,9 +1,6 @@
 import { useState } from 'preact/hooks';
-import { stateName } from '../../../../../events/wording/event-names.ts';
-import { type Choice, Input, Select } from '../../components/controls.tsx';
-import { FilterFields } from '../../components/filter-fields.tsx';
-import { deliveryLooks, flagLooks } from '../../components/status.tsx';
-import { language, t } from '../../state/language.ts';
+import { FilterFields, SearchFields } from '../../components/filter-fields.tsx';
+import { t } from '../../state/language.ts';
 import { href, place, type Query, refine } from '../../state/location.ts';
 
 export function EventTabs() {
@@ -20,18 +17,6 @@ export function EventTabs() {
   );
 }
 
-function stateChoices(): Choice[] {
-  const { 'not-sent': _notSent, ...deliveries } = deliveryLooks();
-  return [
-    ...Object.entries({ ...deliveries, ...flagLooks() }).map(([state, [, label]]): Choice => [state, label]),
-    ['handover', t('Übergabe an anderen Betreiber', 'Handover')],
-    ['withdrawn', t('Zurückgezogen', 'Withdrawn')],
-    ...(['open', 'canceled', 'completed', 'noshow'] as const).map(
-      (state): Choice => [state, `${t('Buchung', 'Booking')}: ${stateName(state, language.get())}`],
-    ),
-  ];
-}
-
 /** On a phone they are folded away, so that the events come first. */
 export function EventFilters({ filter }: { filter: Query }) {
   const [isOpen, setOpen] = useState(false);
@@ -42,18 +27,7 @@ export function EventFilters({ filter }: { filter: Query }) {
         {t('Filter', 'Filters')} {count > 0 && `(${count})`}
       </button>
       <div class={isOpen ? 'filters' : 'filters folded'}>
-        <Input
-          label={t('Buchung', 'Booking')}
-          type="search"
-          value={filter.search}
-          onChange={(text) => refine({ search: text.trim() })}
-        />
-        <Select
-          label={t('Zustand', 'State')}
-          choices={stateChoices()}
-          value={filter.state}
-          onChange={(state) => refine({ state })}
-        />
+        <SearchFields value={filter} onChange={refine} />
         <FilterFields value={filter} onChange={refine} />
         {count > 0 && (
           <a class="button" href={href('events')}>

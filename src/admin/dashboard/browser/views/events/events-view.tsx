@@ -63,10 +63,7 @@ function NoEvents({ isFiltered, hasMore }: { isFiltered: boolean; hasMore: boole
 
 export function EventsView({ query }: { query: Query }) {
   const { search, state, type, source, sink, since, until, before, after } = query;
-  const period = { type, source, sink, since, until };
-  const filter = { search, state, ...period };
-  // A replay cannot filter by search text or state, so with either it would send more than the list shows.
-  const isPeriod = !search && !state;
+  const filter = { search, state, type, source, sink, since, until };
   const isLive = query.live !== 'off';
   const events = useQuery(api.events, { ...filter, before, after }, isLive ? FAST_POLL_MS : undefined);
   const { ref, rows, page, newRowCount } = useSteadyRows(events, (data) => data.events, idOf);
@@ -79,11 +76,9 @@ export function EventsView({ query }: { query: Query }) {
             <Icon name={isLive ? 'pause' : 'play'} />
             {isLive ? t('Live stoppen', 'Stop live view') : t('Live starten', 'Start live view')}
           </button>
-          {isPeriod && (
-            <AdminButton icon="again" onClick={() => openDialog(<PeriodDialog start={period} />)}>
-              {t('Erneut senden …', 'Send again …')}
-            </AdminButton>
-          )}
+          <AdminButton icon="again" onClick={() => openDialog(<PeriodDialog start={filter} />)}>
+            {t('Erneut senden …', 'Send again …')}
+          </AdminButton>
         </>
       }
     >

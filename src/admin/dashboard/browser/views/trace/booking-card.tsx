@@ -25,7 +25,9 @@ function latestStates(bySequence: TracedEvent[]): Map<string, string> {
   );
   const states = new Map<string, string>();
   for (const [index, { deliveries, withdrawn }] of bySequence.entries()) {
-    for (const { sink, state } of deliveries) {
+    for (const { sink, state: latest, firstDeliveredAt } of deliveries) {
+      // Whatever becomes of a repeat, the sink has the event.
+      const state = firstDeliveredAt ? 'delivered' : latest;
       if (index >= first) states.set(sink, withdrawn && state === 'delivered' ? 'withdrawn' : state);
       else if (withdrawn && (state === 'dead' || state === 'waiting')) states.set(sink, state);
       else states.delete(sink);
@@ -97,7 +99,9 @@ export function BookingCard({ booking, events }: Props) {
             )}
             <AdminButton
               icon="again"
-              onClick={() => openDialog(<SendAgainDialog title={sendAgain} what={{ booking: subject, source }} />)}
+              onClick={() =>
+                openDialog(<SendAgainDialog title={sendAgain} what={{ booking: subject, source }} about={newest} />)
+              }
             >
               {sendAgain} …
             </AdminButton>

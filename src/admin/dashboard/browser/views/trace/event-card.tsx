@@ -38,7 +38,7 @@ export function EventCard({ event }: { event: TracedEvent }) {
         !quarantined && (
           <AdminButton
             look="small"
-            onClick={() => openDialog(<SendAgainDialog title={sendAgain} what={{ event: id }} />)}
+            onClick={() => openDialog(<SendAgainDialog title={sendAgain} what={{ event: id }} about={event} />)}
           >
             {sendAgain} …
           </AdminButton>

@@ -48,7 +48,7 @@ function whyText({ code, text, routes, detail }: Why): string {
   return `${sentence}${names ? ` (${names})` : ''}.`;
 }
 
-function OutcomeList({ event, outcomes }: { event: string; outcomes: Outcome[] }) {
+function OutcomeList({ event, outcomes }: { event: TracedEvent; outcomes: Outcome[] }) {
   const sinks = namesOf(configured(useGateway().sinks));
   return (
     <ul class="sink-outcomes">
@@ -81,13 +81,14 @@ function OutcomeList({ event, outcomes }: { event: string; outcomes: Outcome[] }
 }
 
 /** The sinks that were never meant to get the event are folded away. */
-export function SinkOutcomes({ event: { id, sinks } }: { event: TracedEvent }) {
+export function SinkOutcomes({ event }: { event: TracedEvent }) {
+  const { sinks } = event;
   const hasNoRoute = ({ why }: Outcome) => why?.code === 'no-route' || why?.code === 'other-events';
   const withoutRoute = sinks.filter(hasNoRoute);
   return (
     <div class="stack tight">
       <h3 class="eyebrow">{t('Ziele', 'Sinks')}</h3>
-      <OutcomeList event={id} outcomes={sinks.filter((outcome) => !hasNoRoute(outcome))} />
+      <OutcomeList event={event} outcomes={sinks.filter((outcome) => !hasNoRoute(outcome))} />
       {withoutRoute.length > 0 && (
         <details>
           <summary>
@@ -96,7 +97,7 @@ export function SinkOutcomes({ event: { id, sinks } }: { event: TracedEvent }) {
               `Sinks with no route for it (${number(withoutRoute.length)})`,
             )}
           </summary>
-          <OutcomeList event={id} outcomes={withoutRoute} />
+          <OutcomeList event={event} outcomes={withoutRoute} />
         </details>
       )}
     </div>
