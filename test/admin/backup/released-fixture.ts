@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import { Simulator } from '../../../src/cli/simulator/simulator.ts';
+import { localDate } from '../../../src/events/calendar.ts';
 import { bookbaseBody, minute, rufbusleBody, SECRET } from '../../support/bodies.ts';
 import { type ReceivedRequest, startHttpReceiver } from '../../support/http-receiver.ts';
 import { prepareWeiche, SOURCES, type Weiche } from '../../support/weiche.ts';
@@ -15,7 +16,7 @@ import { FEED, fixtureConfig } from './fixture.ts';
  */
 export const RELEASED_FIXTURE = fileURLToPath(new URL('9852a79.tar.gz', import.meta.url));
 
-/** So far ahead that these rides never pass. The one that reconciliation finds cannot be, and no test minds its date. */
+/** So far ahead that these rides never pass. The one that reconciliation finds cannot be, so it lies in the past. */
 export const RIDE_DATE = '2199-08-12';
 
 export const ride = (type: string, id: string, transportMode: string, at = minute(0)) =>
@@ -97,7 +98,10 @@ export async function makeReleasedFixture(checkout: string) {
       ride('booking.created', 'bkg_bus_completed', 'BUS'),
       ride('booking.completed', 'bkg_bus_completed', 'BUS', minute(1)),
     ]);
-    rufbusle.book({ id: 'bkg_reconciled', transportMode: 'TAXI' }, { webhook: false });
+    rufbusle.book(
+      { id: 'bkg_reconciled', transportMode: 'TAXI', rideDate: localDate(Date.now(), -1) },
+      { webhook: false },
+    );
     await run('reconcile');
     await weiche.postAll('praxis', [
       ...['b-delivered', 'b-dead', 'b-parked'].map((id) => appointment('booking.created', id)),

@@ -8,7 +8,8 @@ const file = (name: string) => ({ type: 'file', path: `${name}.jsonl` });
 /** Only operators take its bookings, and one booking of line R7 exists. The API has no feed yet. */
 async function withoutFeed(when = 'ride.line == "R7"') {
   const world = await district({
-    source: { rideList: { at: '18:00' } },
+    // Midnight has always passed, so the list that was last due is the one for tomorrow.
+    source: { rideList: { at: '00:00' } },
     sinks: { taxi: file('taxi'), bus: file('bus'), timetable: { type: 'gtfs', source: SOURCE } },
     operators: [
       { name: 'taxi', when, to: 'taxi' },
