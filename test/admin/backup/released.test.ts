@@ -88,7 +88,8 @@ test.each(['store', 'backup'])('the %s that 9852a79 made opens whole', async (ki
       'bkg_bus_completed completed',
       'bkg_reconciled created',
       // After a restore, any operator may have been given a booking since the backup, so each is told again what it has.
-      ...(kind === 'backup' ? ['bkg_taxi_open created', 'bkg_bus_open created', 'bkg_reconciled created'] : []),
+      // The reconciled ride's day is over, so it is not among these.
+      ...(kind === 'backup' ? ['bkg_taxi_open created', 'bkg_bus_open created'] : []),
     ]);
   expect(weiche.lines().at(-1).origin).toBe('reconciliation');
 
@@ -125,7 +126,6 @@ test.each(['store', 'backup'])('the %s that 9852a79 made opens whole', async (ki
             // After the restore, the taxi is told again which rides it has and which it has not.
             'bkg_bus_open canceled',
             'bkg_reconciled completed',
-            'bkg_reconciled created',
             'bkg_taxi_open canceled',
             'bkg_taxi_open created',
           ],
