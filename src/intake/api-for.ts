@@ -4,7 +4,7 @@ import { ApiBudget } from '../store/api-budget.ts';
 import { Documents } from '../store/documents.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import type { Store } from '../store/store.ts';
-import type { SourceSettings } from './sources/registry.ts';
+import { hasRides, type SourceSettings } from './sources/registry.ts';
 import { RufbusleApi, WAIT_REPORT_MS } from './sources/rufbusle/api-client.ts';
 
 /** By source: when its API last answered with a Deprecation header, and what that said. */
@@ -38,7 +38,7 @@ export interface ApiDependencies {
 /** A client of the source's API, within the rate limit that all nodes share. Undefined if the source has no `api`. */
 export function apiFor(source: string, { settings, store, outbound, log }: ApiDependencies): RufbusleApi | undefined {
   const configured = settings.sources[source];
-  if (configured?.type !== 'rufbusle' || !configured.api) return undefined;
+  if (!hasRides(configured) || !configured.api) return undefined;
   let isReported = false;
   return new RufbusleApi(configured.api, {
     outbound,

@@ -60,6 +60,9 @@ const SQS = 'https://sqs.eu-central-1.amazonaws.com/123456789012/dispatch.fifo';
 test.each([
   {},
   { sender: 'bookbase', ...MAIL, http: 'https://crm.example/in' },
+  ...['standard-webhooks', 'stripe', 'github', 'shopify', 'calendly'].map((sender) => ({ sender })),
+  { sender: 'webhook', ...MAIL, sqs: SQS, http: 'https://crm.example/in', mqtt: 'mqtts://broker.example' },
+  { sender: 'stripe', ...MAIL, mailBookings: 'none' },
   { ...MAIL, mailBookings: 'wheelchair' },
   { ...MAIL, mailBookings: 'none', ...API },
   { ...MAIL, operator: ['taxi dispo@taxi.example mode=TAXI', `bus ${SQS}`] },

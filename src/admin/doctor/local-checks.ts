@@ -79,14 +79,17 @@ export function certificateCheck(name: string, tls: Config['tls']): Check {
 
 export function secretCheck(source: string, settings: SourceSettings): Check {
   const { secret } = settings;
-  const advice = `Put the one that ${senderOf(settings).title} showed for this webhook into the source's \`secret\`, or into its variable in .env.`;
+  const { title, doubtAbout } = senderOf(settings);
+  const doubt = doubtAbout && secret.map(doubtAbout).find(Boolean);
+  const advice = `Put the one that ${title} showed for this webhook into the source's \`secret\`, or into its variable in .env.`;
   return {
     name: `source ${source}`,
     *run() {
       if (secret.length === 0) yield failed(`It has no secret, and answers 503. ${advice}`);
       else if (secret.every((each) => each.startsWith(TRIAL_SECRET_PREFIX))) {
         yield warning(`It has only a trial secret, so real webhooks are refused. ${advice}`);
-      } else yield ok('It has a secret. Only a real webhook can show that it is the right one.');
+      } else if (doubt) yield warning(`Check its secret. ${doubt}`);
+      else yield ok('It has a secret. Only a real webhook can show that it is the right one.');
     },
   };
 }

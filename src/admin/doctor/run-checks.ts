@@ -1,5 +1,6 @@
 import { pino } from 'pino';
 import type { Config } from '../../gateway/config/schema.ts';
+import { hasRides } from '../../intake/sources/registry.ts';
 import { UserError } from '../../platform/errors.ts';
 import { Outbound } from '../../platform/outbound/outbound.ts';
 import { feedsIn } from '../../timetable/feeds/feed.ts';
@@ -52,8 +53,8 @@ export function runChecks(config: Config, limitMs: number): Promise<Result[]>[] 
     ...(config.publicUrl ? [publicUrlCheck(config.publicUrl, outbound)] : []),
     ...Object.entries(config.sources).flatMap(([name, source]) => [
       secretCheck(name, source),
-      ...(source.type === 'rufbusle' && source.api ? apiChecks(name, source.api, hasFeed(name), outbound) : []),
-      ...(source.type === 'rufbusle' ? [firstRunCheck(name, source.reconcile, config)] : []),
+      ...(hasRides(source) && source.api ? apiChecks(name, source.api, hasFeed(name), outbound) : []),
+      ...(hasRides(source) ? [firstRunCheck(name, source.reconcile, config)] : []),
     ]),
     ...Object.entries(config.sinks).map(([name, settings]) =>
       sinkCheck(settings, { ...config, name, outbound, log, requestFeedRefresh: async () => {} }),

@@ -12,6 +12,8 @@ import type { Services } from '../../gateway/services.ts';
 import { assessHealth, healthSchema } from '../../health/assess.ts';
 import { isAboutSink } from '../../health/problems/problem.ts';
 import { type SinkHealth, sinkHealth } from '../../health/sinks.ts';
+import { hasRides, senderOf } from '../../intake/sources/registry.ts';
+import { UNNAMED_SENDER } from '../../intake/sources/sender.ts';
 import { VERSION } from '../../platform/package.ts';
 import { reasonSchema } from '../../platform/reason-schema.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
@@ -31,6 +33,8 @@ const CHART_COUNTS = ['stored', 'refused', 'delivered', 'failed', 'dead'] as con
 const source = z.object({
   name: z.string(),
   type: z.string(),
+  sender: z.string().optional().describe("The sender's name, if Weiche knows it."),
+  hasRides: z.boolean().describe('Its bookings are rides on a timetable.'),
   hasSecret: z.boolean(),
   lastWebhookAt: instant.optional(),
   lastBadSignatureAt: instant.optional(),
@@ -146,10 +150,12 @@ function sourcesOf(
   counters: Counters,
 ): Promise<Overview['sources']> {
   return Promise.all(
-    Object.entries(settings.sources).map(async ([name, { type, secret }]) => ({
+    Object.entries(settings.sources).map(async ([name, configured]) => ({
       name,
-      type,
-      hasSecret: secret.length > 0,
+      type: configured.type,
+      sender: [senderOf(configured).title].find((title) => title !== UNNAMED_SENDER),
+      hasRides: hasRides(configured),
+      hasSecret: configured.secret.length > 0,
       lastWebhookAt: isoOf(counters.last('webhook', name)),
       lastBadSignatureAt: isoOf(counters.last('badSignature', name)),
       counts: byName(SOURCE_COUNTS, (what) => counters.total(what, name)),
@@ -162,12 +168,12 @@ function sourcesOf(
 function routesOf(settings: Config, rules: Services['rules'], counters: Counters): Overview['routes'] {
   const { kinds } = vocabularyOf(partialConfigOf({ sources: settings.sources, sinks: settings.sinks }));
   return [...settings.operators, ...settings.routes].map((route) => {
-    const { name, to, rideLists = [], takes } = route;
+    const { name, to, rideLists = [], genericSources = [], takes } = route;
     const isOperator = Object.keys(settings.sources).some((source) => rules.of(source).operators.includes(route));
     const taken = kinds.filter(takes);
     return {
       name,
-      from: [...new Set(taken.map(({ source }) => source))],
+      from: [...new Set([...taken.map(({ source }) => source), ...genericSources])],
       events: [...new Set(taken.map(({ type }) => type))],
       to: [...new Set([...to, ...rideLists.flatMap((list) => list.to)])],
       isOperator,

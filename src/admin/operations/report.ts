@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { reportOn } from '../../bookings/report/monthly-report.ts';
 import { monthlyReport } from '../../events/report.ts';
+import { hasRides } from '../../intake/sources/registry.ts';
 import { UserError } from '../../platform/errors.ts';
 import { unknownName } from '../../platform/suggestions.ts';
 import { word } from '../fields.ts';
@@ -21,7 +22,7 @@ export const showReport = operation({
     }
     await recorder.catchUp();
     const report = await reportOn(store, month, operator);
-    const towns = Object.keys(settings.sources).filter((name) => settings.sources[name]?.type === 'rufbusle');
+    const towns = Object.keys(settings.sources).filter((name) => hasRides(settings.sources[name]));
     const configured = towns.flatMap((source) => rules.of(source).operators.map(({ name }) => name));
     const operators = [...new Set([...configured, ...report.operators])];
     if (operator !== undefined && !operators.includes(operator)) throw unknownName('operator', operator, operators);

@@ -9,6 +9,7 @@ import type { ListedTrip } from '../../events/gateway-data.ts';
 import { comingUntil, hasTime } from '../../events/ride.ts';
 import { filterTrips, totalsOf } from '../../events/ride-list.ts';
 import { rideSearch } from '../../events/wording/ride-search.ts';
+import { hasRides } from '../../intake/sources/registry.ts';
 import { UserError } from '../../platform/errors.ts';
 import { unknownName } from '../../platform/suggestions.ts';
 import { HOUR_MS } from '../../platform/time-units.ts';
@@ -91,7 +92,7 @@ export const listRides = operation({
   async run({ store, settings, rules, reconciler }, input) {
     const date = readDate(input.date);
     const { sources } = settings;
-    const names = Object.keys(sources).filter((name) => sources[name]?.type === 'rufbusle');
+    const names = Object.keys(sources).filter((name) => hasRides(sources[name]));
     if (names.length === 0) throw new UserError('Only a RufBusle source has rides, and none is configured.', 2);
     if (input.source !== undefined && !names.includes(input.source)) {
       throw unknownName('RufBusle source', input.source, names);

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { BoardSettings } from '../../delivery/sinks/board.ts';
+import { hasRides } from '../../intake/sources/registry.ts';
 import { isSameToken } from '../../platform/tokens.ts';
 import { csvPieces } from './csv.ts';
 import { BoardEntries, DAYS_BACK, type EntryDependencies } from './entries.ts';
@@ -94,10 +95,10 @@ export class Board {
     if (format === 'html') return listPieces(view);
     if (format === 'ics')
       return (await import('./calendar.ts')).calendarPieces(view, `${settings.instance}/${this.name}`);
-    const has = (type: string) => [...sources].some((source) => settings.sources[source]?.type === type);
+    const configured = [...sources].flatMap((source) => settings.sources[source] ?? []);
     return csvPieces(view, {
-      rides: has('rufbusle'),
-      appointments: has('bookbase'),
+      rides: configured.some(hasRides),
+      appointments: configured.some((source) => !hasRides(source)),
       customers: personalData === 'include',
     });
   }

@@ -1,9 +1,7 @@
-import type { SourceSettings } from '../../intake/sources/registry.ts';
+import { isBookingType } from '../../events/booking.ts';
+import { hasRides, type SourceSettings, senderOf } from '../../intake/sources/registry.ts';
 import type { ReconcileSettings } from '../../intake/sources/rufbusle/schedule-settings.ts';
-import { rufbusle } from '../../intake/sources/rufbusle/webhook.ts';
 import type { Rules } from '../../routing/rules.ts';
-
-const BOOKING_TYPES = [...rufbusle.eventTypes.filter((type) => type.startsWith('booking.')), 'booking.changed'];
 
 export interface SourcesAndRules {
   settings: { sources: Readonly<Record<string, SourceSettings>> };
@@ -18,9 +16,10 @@ export function needsFeed(source: string, rules: Rules): boolean {
 /** How a source is reconciled, or why it is not. */
 export function settingsFor(source: string, { settings, rules }: SourcesAndRules): ReconcileSettings | { off: string } {
   const configured = settings.sources[source];
-  if (configured?.type !== 'rufbusle') return { off: 'only RufBusle has an API to compare with' };
+  if (!hasRides(configured)) return { off: 'only RufBusle has an API to compare with' };
   if (!configured.api) return { off: 'it has no `api`' };
   if (!configured.reconcile) return { off: 'it has `reconcile: false`' };
-  const isRouted = BOOKING_TYPES.some((type) => rules.routesFor({ source, type, origin: 'reconciliation' }).length > 0);
+  const types = [...senderOf(configured).eventTypes.filter(isBookingType), 'booking.changed'];
+  const isRouted = types.some((type) => rules.routesFor({ source, type, origin: 'reconciliation' }).length > 0);
   return isRouted || configured.rideList.length > 0 ? configured.reconcile : { off: 'no route takes its bookings' };
 }

@@ -1,7 +1,7 @@
 import { type Booking, newestOf, splitOrderingKey } from '../../events/booking.ts';
 import { localDate } from '../../events/calendar.ts';
 import type { WeicheEvent } from '../../events/event.ts';
-import { rufbusle } from '../../intake/sources/rufbusle/webhook.ts';
+import { hasRides, rideDateOf } from '../../intake/sources/registry.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { operatorOf } from '../../routing/holders.ts';
 import type { Route } from '../../routing/route.ts';
@@ -30,7 +30,7 @@ interface Settings {
   operators: Route[];
 }
 
-const withDate = (event: WeicheEvent) => ({ event, date: rufbusle.bookings?.serviceDate(event.data) });
+const withDate = (event: WeicheEvent) => ({ event, date: rideDateOf(event.data) });
 
 /**
  * Keeps the report's records in step with the bookings. It follows the log, so accepting an event costs nothing more,
@@ -115,9 +115,9 @@ export class RideRecorder {
     const { sources, retention } = this.settings();
     const step = await readUnrecorded(store);
     if (step.upTo === step.after) return;
-    const typeOf = (key: string) => sources[splitOrderingKey(key).source]?.type;
+    const sourceOf = (key: string) => sources[splitOrderingKey(key).source];
     // A source that has left the configuration may have been a town. Only a town's bookings have a `rideDate`.
-    const keys = step.keys.filter((key) => (typeOf(key) ?? 'rufbusle') === 'rufbusle');
+    const keys = step.keys.filter((key) => !sourceOf(key) || hasRides(sourceOf(key)));
     const bookings = await readBookings(store, keys);
     const events = await this.#datedEvents(bookings);
 
@@ -128,7 +128,8 @@ export class RideRecorder {
       if (event?.test) continue;
       const old = step.existing.get(key)?.reduce((one, other) => (other.sequence > one.sequence ? other : one));
       // A town's booking that never had a readable service day is listed all the same, on the day that it arrived.
-      const date = serviceDate ?? (event && !old && typeOf(key) ? localDate(Date.parse(event.receivedAt)) : undefined);
+      const date =
+        serviceDate ?? (event && !old && sourceOf(key) ? localDate(Date.parse(event.receivedAt)) : undefined);
       const known = isOnlyEndKnown(booking) && old?.date === date ? old : undefined;
       const facts = event && date ? factsOf(event, date, known) : undefined;
       // The stored name comes first: a firm that has taken over another's sinks did not drive that one's rides.

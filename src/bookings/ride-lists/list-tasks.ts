@@ -4,7 +4,7 @@
 
 import { GATEWAY_SOURCE } from '../../events/event-types.ts';
 import type { ListReconciliation } from '../../events/gateway-data.ts';
-import type { SourceSettings } from '../../intake/sources/registry.ts';
+import { hasRides, type SourceSettings } from '../../intake/sources/registry.ts';
 import type { ListSchedule } from '../../routing/settings.ts';
 import { daily, type Schedule, type Tasks } from '../../store/tasks.ts';
 import { dueLists, markListDue, sendDueLists } from './due-lists.ts';
@@ -27,7 +27,7 @@ export class ListTasks {
   constructor(private readonly deps: Dependencies) {
     this.#operatorLists = new OperatorLists(deps);
     for (const [source, configured] of Object.entries(deps.settings.sources)) {
-      for (const list of configured.type === 'rufbusle' ? configured.rideList : []) {
+      for (const list of hasRides(configured) ? configured.rideList : []) {
         this.#scheduled.set(`${source}/${list.for}/${list.at.hour}.${list.at.minute}`, { source, list });
       }
     }

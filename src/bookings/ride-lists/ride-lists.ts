@@ -3,6 +3,7 @@ import { GATEWAY_SOURCE } from '../../events/event-types.ts';
 import type { ListReconciliation, RidesListedData } from '../../events/gateway-data.ts';
 import type { Arrival } from '../../intake/arrival.ts';
 import type { Intake } from '../../intake/intake.ts';
+import { hasRides } from '../../intake/sources/registry.ts';
 import type { Logger } from '../../platform/log.ts';
 import { type Match, type Route, settledRoute } from '../../routing/route.ts';
 import { Rules } from '../../routing/rules.ts';
@@ -70,7 +71,7 @@ export class RideLists {
     },
   ) {
     const { sources, sinks } = dependencies.settings;
-    this.sources = Object.keys(sources).filter((source) => sources[source]?.type === 'rufbusle');
+    this.sources = Object.keys(sources).filter((source) => hasRides(sources[source]));
     this.mailSinks = Object.keys(sinks).filter((sink) => sinks[sink]?.type === 'email');
   }
 

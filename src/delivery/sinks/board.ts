@@ -6,8 +6,7 @@ import type { WeicheEvent } from '../../events/event.ts';
 import { bookingHappening, bookingSummary } from '../../events/wording/booking.ts';
 import { LANGUAGES } from '../../events/wording/language.ts';
 import { coded, inEnglish } from '../../events/wording/reasons.ts';
-import { bookbase } from '../../intake/sources/bookbase/webhook.ts';
-import { rufbusle } from '../../intake/sources/rufbusle/webhook.ts';
+import { SENDERS } from '../../intake/sources/registry.ts';
 import { oneOrMany, secret, trimmedText } from '../../platform/config-values.ts';
 import { UNGUESSABLE_LENGTH } from '../../platform/throttle.ts';
 import { everySink, type Outcome, type ProbeResult, type SinkContext, type SinkKind } from './sink.ts';
@@ -41,7 +40,7 @@ function outcomeOf(event: WeicheEvent): Outcome {
   if (!event.state) return { status: 'delivered', note: coded('board_only_bookings') };
   if (event.test) return { status: 'delivered', note: coded('board_no_samples') };
   // Bookings are found by their date. A later event without one leaves the booking at the date that it had.
-  const hasDate = [rufbusle, bookbase].some(({ bookings }) => bookings?.serviceDate(event.data));
+  const hasDate = Object.values(SENDERS).some(({ bookings }) => bookings?.serviceDate(event.data));
   if (hasDate || event.type !== 'booking.created') return { status: 'delivered' };
   return { status: 'refused', reason: coded('board_no_date') };
 }

@@ -45,7 +45,7 @@ export const GERMAN_ALARMS: AlarmWordings = {
     meaning:
       'Es kamen Webhooks an, die richtig signiert, aber nicht lesbar waren. Weiche hat sie in Quarantäne gelegt und nicht weitergeleitet. Darunter können Buchungen sein.',
     advice: [
-      'Die Ursache mit `weiche events --state quarantined` nachsehen und die Buchungen beim Anbieter prüfen.',
+      'Die Ursache mit `weiche events --state quarantined` nachsehen und beim Anbieter prüfen, worum es ging.',
       'Beim Anbieter nachfragen, ob sich das Format geändert hat.',
     ],
     cleared: 'Keine unlesbaren Webhooks mehr',
@@ -127,15 +127,15 @@ export const GERMAN_ALARMS: AlarmWordings = {
     ],
     cleared: 'Webhooks werden wieder angenommen',
     afterwards:
-      'Die Signaturen stimmen wieder. Verpasstes holt bei RufBusle der Abgleich nach, sofern er eingerichtet ist; bei BookBase lässt es sich im dortigen Dashboard erneut senden.',
+      'Die Signaturen stimmen wieder. Verpasstes holt der Abgleich nach, wo er eingerichtet ist. Sonst bitte beim Anbieter erneut senden lassen, etwa in dessen Dashboard.',
     counts: 'Abgewiesen',
   },
   source_silent: {
     title: 'Quelle meldet sich nicht',
     meaning:
-      'Von dieser Quelle kam während der Betriebszeit ungewöhnlich lange kein Webhook. Entweder wurde nichts gebucht, oder die Webhooks erreichen Weiche nicht.',
+      'Von dieser Quelle kam während der Betriebszeit ungewöhnlich lange kein Webhook. Entweder gab es dort nichts zu melden, oder die Webhooks erreichen Weiche nicht.',
     advice: [
-      'Beim Anbieter nachsehen, ob es neue Buchungen gibt und der Endpunkt aktiv ist.',
+      'Beim Anbieter nachsehen, ob es etwas zu melden gab und der Endpunkt aktiv ist.',
       'Prüfen, ob Weiche aus dem Internet erreichbar und das Zertifikat gültig ist.',
     ],
     cleared: 'Quelle meldet sich wieder',

@@ -44,7 +44,7 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     meaning:
       'Webhooks arrived that were correctly signed but could not be read. Weiche quarantined them and passed nothing on. There may be bookings among them.',
     advice: [
-      "Look up the cause with `weiche events --state quarantined`, and check the bookings in the sender's system.",
+      "Look up the cause with `weiche events --state quarantined`, and check in the sender's system what they were about.",
       'Ask the sender whether its format has changed.',
     ],
     cleared: 'No more unreadable webhooks',
@@ -124,15 +124,15 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     ],
     cleared: 'Webhooks are accepted again',
     afterwards:
-      'Signatures match again. For RufBusle, reconciliation fetches what was missed, if it is set up; BookBase can resend it from its own dashboard.',
+      'Signatures match again. Reconciliation fetches what was missed, where it is set up. Otherwise have the sender send it again, as from its dashboard.',
     counts: 'Refused',
   },
   source_silent: {
     title: 'Source is silent',
     meaning:
-      'This source has sent no webhook for unusually long during its operating hours. Either nothing was booked, or its webhooks do not reach Weiche.',
+      'This source has sent no webhook for unusually long during its operating hours. Either nothing has happened there, or its webhooks do not reach Weiche.',
     advice: [
-      "Check in the sender's system whether there are new bookings and the endpoint is active.",
+      "Check in the sender's system whether it had anything to send and the endpoint is active.",
       'Check that Weiche can be reached from the internet and that its certificate is valid.',
     ],
     cleared: 'Source is sending again',

@@ -1,5 +1,6 @@
-import { isBase64Secret } from '../../delivery/sinks/http/signature.ts';
+import { hasRides } from '../../intake/sources/registry.ts';
 import type { Path, Report } from '../../platform/config-issue.ts';
+import { isBase64Secret } from '../../platform/standard-webhooks.ts';
 import type { EventKind } from '../../routing/conditions/event-kinds.ts';
 import type { Route } from '../../routing/route.ts';
 import type { Located } from './check-splits.ts';
@@ -95,7 +96,7 @@ function warnOfUnroutedRideLists({ sources }: Settings, located: readonly Locate
 const listSinksOf = ({ rideLists = [] }: Route) => rideLists.flatMap(({ to }) => to);
 
 function warnOfOperatorLists({ sources }: Settings, operators: readonly Located[], warn: Warn): void {
-  const withRides = Object.keys(sources).filter((name) => sources[name]?.type === 'rufbusle');
+  const withRides = Object.keys(sources).filter((name) => hasRides(sources[name]));
   for (const { route, path } of operators.filter((each) => listSinksOf(each.route).length > 0)) {
     if (!withRides.some((source) => route.takes({ source, type: 'booking.created', origin: 'webhook' })))
       warn([...path, 'rideList'], "none of this operator's sources is of type rufbusle, so its list is always empty");

@@ -2,6 +2,7 @@ import { readKnown } from '../../bookings/known-bookings.ts';
 import { isOpen } from '../../bookings/reconcile/missing.ts';
 import { localDate } from '../../events/calendar.ts';
 import { coded } from '../../events/wording/reasons.ts';
+import { hasRides } from '../../intake/sources/registry.ts';
 import { bookingsBetween } from '../../store/bookings/rides.ts';
 import type { Store } from '../../store/store.ts';
 import type { FeedStatus } from '../../timetable/feeds/status.ts';
@@ -46,8 +47,8 @@ async function someOpenBookings(store: Store, source: string, date: string): Pro
 /** For each source, the first coming day with open bookings on which none of its feeds has a trip. */
 export async function daysWithoutTrips(dependencies: HealthDependencies, now: number): Promise<Problem[]> {
   const { store, settings, rules, feeds } = dependencies;
-  const ofSource = Object.entries(settings.sources).map(async ([source, { type }]): Promise<Problem[]> => {
-    const sinks = type === 'rufbusle' ? feedSinksOf(source, settings, rules.routes) : [];
+  const ofSource = Object.entries(settings.sources).map(async ([source, configured]): Promise<Problem[]> => {
+    const sinks = hasRides(configured) ? feedSinksOf(source, settings, rules.routes) : [];
     if (sinks.length === 0) return [];
     const dates = Array.from({ length: DAYS_AHEAD + 1 }, (_, days) => localDate(now, days));
     const idle = await Promise.all(sinks.map((sink) => feeds.datesWithoutTrips(sink, dates)));

@@ -45,6 +45,9 @@ export function hasRides(settings: { type: unknown } | undefined): settings is R
   return settings?.type === 'rufbusle';
 }
 
+/** The day of a ride, as YYYY-MM-DD. Undefined for any other data. */
+export const rideDateOf = (data: unknown) => rufbusle.bookings?.serviceDate(data);
+
 interface Starter {
   label: string;
   /** The source's keys, but for its secret. */

@@ -11,6 +11,9 @@ export function sampleId(): string {
   return TEST_PREFIX + randomBytes(5).toString('hex');
 }
 
+/** The `title` of a sender whose name Weiche does not know. */
+export const UNNAMED_SENDER = 'the sender';
+
 /** A webhook as it was posted. */
 export interface Posted {
   bytes: Buffer;
@@ -83,5 +86,7 @@ export interface Sender {
   sample(type: string, now: Date): JsonObject;
   /** The headers that go with a sample, where the sender puts anything but its signature there. */
   sampleHeaders?(type: string, now: Date): Headers;
+  /** For `weiche doctor`: why this is unlikely to be the right secret, or a good one. It never quotes the secret. */
+  doubtAbout?(secret: string): string | undefined;
   setup: Setup;
 }

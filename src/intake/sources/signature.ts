@@ -37,7 +37,7 @@ export const WRONG_SIGNATURE: SignatureFault = {
 
 export const missingHeader = (name: string): SignatureFault => ({ cause: 'no-signature', detail: `no ${name} header` });
 
-export const literalKey = (secret: string) => createSecretKey(secret, 'utf8');
+const literalKey = (secret: string) => createSecretKey(secret, 'utf8');
 
 const TOLERANCE_MS = 300_000;
 const MAX_SIGNATURES = 8;

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { coded } from '../../events/wording/reasons.ts';
 import { type ApiDependencies, apiFor } from '../../intake/api-for.ts';
+import { hasRides } from '../../intake/sources/registry.ts';
 import { errorCode } from '../../platform/errors.ts';
 import { type DownloadOptions, type DownloadResult, download } from '../../platform/outbound/download.ts';
 import { FEED_LIMITS } from '../gtfs/limits.ts';
@@ -22,7 +23,7 @@ interface FetchOptions {
 
 function addressHash({ settings: { url, source = '' } }: Feed, { settings }: FetchDependencies): string {
   const configured = settings.sources[source];
-  const api = configured?.type === 'rufbusle' ? configured.api : undefined;
+  const api = hasRides(configured) ? configured.api : undefined;
   return hash('sha256', url ?? `${api?.url}${api?.feed.path}`);
 }
 

@@ -1,6 +1,6 @@
 import type { CommonSinkSettings } from '../../delivery/sinks/sink.ts';
 import type { Ride } from '../../events/event.ts';
-import type { SourceSettings } from '../../intake/sources/registry.ts';
+import { hasRides, type SourceSettings } from '../../intake/sources/registry.ts';
 import type { Route } from '../../routing/route.ts';
 import { isGtfs } from '../sink/kind.ts';
 import { PublishedFeed } from './published-feed.ts';
@@ -52,7 +52,7 @@ export class LocalRides {
       return feed;
     };
     for (const [name, source] of Object.entries(settings.sources)) {
-      if (source.type !== 'rufbusle') continue;
+      if (!hasRides(source)) continue;
       this.sources.set(name, new SourceRides(name, source.api?.url, feedSinksOf(name, settings, routes).map(feedOf)));
     }
   }

@@ -29,8 +29,9 @@ async function createPlace(pattern = '#', queueArguments = {}) {
     url: `${tls ? 'amqps' : 'amqp'}://${login}@127.0.0.1:${port}`,
     exchange: name,
   });
-  const events = async () => (await messages()).map(({ content }) => JSON.parse(content));
-  return { server, name, settings, messages, events };
+  const texts = async () => (await messages()).map(({ content }) => String(content));
+  const events = async () => (await texts()).map((text) => JSON.parse(text));
+  return { server, name, settings, messages, texts, events };
 }
 
 sinkContract('amqp', async () => fixtureFor(await createPlace()), { replies: false });

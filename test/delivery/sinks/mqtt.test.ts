@@ -41,8 +41,9 @@ async function createPlace() {
     url: `${tls ? 'mqtts' : 'mqtt'}://${login}@127.0.0.1:${port}`,
     topicPrefix: prefix,
   });
-  const events = async () => (await messages()).map(({ payload }) => JSON.parse(payload));
-  return { server, prefix, settings, messages, events };
+  const texts = async () => (await messages()).map(({ payload }) => String(payload));
+  const events = async () => (await texts()).map((text) => JSON.parse(text));
+  return { server, prefix, settings, messages, texts, events };
 }
 
 sinkContract('mqtt', async () => fixtureFor(await createPlace()), { replies: false });

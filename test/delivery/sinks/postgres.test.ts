@@ -26,13 +26,14 @@ async function createPlace(privileges = 'USAGE, CREATE') {
     url: `postgres://${login}@127.0.0.1:${port}/postgres${tls ? '?sslmode=require' : ''}`,
     schema,
   });
-  async function events() {
+  async function texts() {
     const [{ found }] = await query(`SELECT to_regclass('weiche_events') AS found`);
     // The id of the transaction that wrote a row tells when it arrived.
-    const rows = found ? await query('SELECT event FROM weiche_events ORDER BY xmin::text::bigint, ctid') : [];
+    const rows = found ? await query('SELECT event::text FROM weiche_events ORDER BY xmin::text::bigint, ctid') : [];
     return rows.map(({ event }) => event);
   }
-  return { server, schema, query, settings, events };
+  const events = async () => (await texts()).map((text) => JSON.parse(text));
+  return { server, schema, query, settings, texts, events };
 }
 
 /** With its tables created, and empty. */

@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { JsonText } from '../../../src/platform/exact-json.ts';
 import { Outbound } from '../../../src/platform/outbound/outbound.ts';
 import { minute, rufbusleBody } from '../../support/bodies.ts';
 import { aDelivery } from '../../support/events.ts';
@@ -14,6 +15,8 @@ export interface Place {
   settings(url?: { port?: number; login?: string; tls?: boolean }): Record<string, any>;
   /** All that have arrived so far, in the order of their arrival. */
   events(): Promise<any[]>;
+  /** The same, as the text that a consumer reads. */
+  texts(): Promise<string[]>;
 }
 
 const SECRETS = ['geheimnis', 'kennwort'];
@@ -97,6 +100,16 @@ export function serverContract(kind: string, createPlace: () => Promise<Place>) 
       const outcomes = await deliver(await openTestSink(place.settings()), ...deliveries);
       expect(statuses(outcomes)).toEqual(deliveries.map(() => 'delivered'));
       expect(await place.events()).toEqual(deliveries.map(({ event }) => event));
+    });
+
+    test("a sender's own text keeps its digits", async () => {
+      const place = await createPlace();
+      const text = '[{"id": 820982911946154508, "price": 1.50}]';
+      const delivery = aDelivery({ generic: true, state: undefined, sequence: undefined, data: new JsonText(text) });
+      const sink = await openTestSink(place.settings());
+      expect(sink.passesDataOn).toBe(true);
+      expect(statuses(await deliver(sink, delivery))).toEqual(['delivered']);
+      expect(await place.texts()).toEqual([expect.stringContaining(text)]);
     });
 
     test('killed under load, it loses nothing that was acknowledged, and each booking keeps its order', async () => {

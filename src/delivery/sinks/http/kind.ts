@@ -1,5 +1,6 @@
 import { connectionFailure } from '../../../platform/outbound/connection-failure.ts';
 import { httpRequest, tryConnecting } from '../../../platform/outbound/http-request.ts';
+import { signingKey } from '../../../platform/standard-webhooks.ts';
 import { withinTime } from '../../../platform/timers.ts';
 import { messageFor } from '../../content/for-event.ts';
 import { type Delivery, eventJson, type Outcome, type Sink, type SinkContext, type SinkKind } from '../sink.ts';
@@ -7,7 +8,7 @@ import { compileTemplate, hasLiquid, usesWording } from '../template.ts';
 import { FORMATS, type Formatted } from './formats.ts';
 import { outcomeOfError, outcomeOfReply } from './outcome.ts';
 import { bodyOutput, type HttpSettings, httpSettings, isJson } from './settings.ts';
-import { signingKey, webhookHeaders } from './signature.ts';
+import { webhookHeaders } from './signature.ts';
 import { compileTarget, isTemplated, type Target } from './target.ts';
 
 interface HttpMessage extends Omit<Formatted, 'body'> {

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../platform/json.ts';
-import type { Setup } from '../sender.ts';
+import type { Sender, Setup } from '../sender.ts';
 import type { Headers, SignatureScheme } from '../signature.ts';
 
 /** Each field lists places such as `body.order.id` or `header.x-topic`. The first that has a fitting value counts. */
@@ -27,5 +27,6 @@ export interface Preset {
   /** The type of a sample, unless another is asked for. */
   sampleType: string;
   sample(type: string, now: Date): { body: JsonObject | undefined; headers?: Headers };
+  doubtAbout?: Sender['doubtAbout'];
   setup: Omit<Setup, 'events'>;
 }

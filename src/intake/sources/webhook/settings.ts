@@ -72,7 +72,8 @@ export type WebhookSettings = z.output<typeof webhookOptions>;
 /** Where `weiche init` starts for a sender that has no preset. */
 export const EXAMPLE_OPTIONS = {
   signature: { header: 'X-Signature', algorithm: 'sha256', encoding: 'hex', prefix: 'sha256=' },
-  fields: { id: 'body.id', type: 'body.type', subject: 'body.data.id' },
+  // No `id`: if that place held the subject's id, its later events would pass for duplicates.
+  fields: { type: 'body.type', subject: 'body.data.id' },
 } satisfies z.input<typeof webhookOptions>;
 
 export function checkWebhookSettings(settings: WebhookSettings, context: z.RefinementCtx): void {

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import type { Payload } from '../../../events/payload.ts';
 import type { JsonObject } from '../../../platform/json.ts';
 import { instant, senderId } from '../envelope.ts';
-import { type ParsedBody, type Posted, type Sender, sampleId } from '../sender.ts';
+import { type ParsedBody, type Posted, type Sender, sampleId, UNNAMED_SENDER } from '../sender.ts';
 import { type Headers, hmacScheme, type SignatureScheme } from '../signature.ts';
 import { headerOf, type Request, valueIn, withValueIn } from './places.ts';
 import type { Places, Preset } from './preset.ts';
@@ -17,6 +17,7 @@ import { tokenScheme } from './token.ts';
 
 const DEFAULT_TYPE = 'webhook';
 const MAX_TYPE_LENGTH = 100;
+const MIN_SECRET_LENGTH = 16;
 /** Marks a sample. It stands in the body, where it is signed and makes each sample a new event. */
 const SAMPLE_MARKS = ['body.weicheSample', 'body.0.weicheSample'] as const;
 
@@ -54,12 +55,19 @@ function asJson(text: string, headers: Headers, formField: string | undefined): 
   return typeof inner === 'string' ? inner : JSON.stringify(form);
 }
 
+/** These senders let their users make the secret up. */
+function doubtAboutLength(secret: string): string | undefined {
+  return secret.length < MIN_SECRET_LENGTH
+    ? `With fewer than ${MIN_SECRET_LENGTH} characters it can be guessed.`
+    : undefined;
+}
+
 function presetOf({ preset, signature, token }: WebhookSettings): Preset {
   if (preset) return PRESETS[preset];
   const scheme = signature ? hmacScheme(signature) : token && tokenScheme(token);
   if (!scheme) throw new Error('a webhook source has no way to verify');
   return {
-    title: 'the sender',
+    title: UNNAMED_SENDER,
     signature: scheme,
     fields: {},
     sampleType: DEFAULT_TYPE,
@@ -141,6 +149,7 @@ export function webhookSender(settings: WebhookSettings): Sender {
     withoutPersonalData: () => ({}),
     sample: (type, now) => sample(type, now).body as JsonObject,
     sampleHeaders: (type, now) => sample(type, now).headers,
+    doubtAbout: preset.doubtAbout ?? doubtAboutLength,
     setup: { ...preset.setup, events: () => 'those that you need' },
   };
 }

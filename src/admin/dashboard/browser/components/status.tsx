@@ -77,6 +77,6 @@ export function flagsOf({ flags, origin }: EventSummary): Look[] {
 
 export function kindName(type: string | undefined): string | undefined {
   const [file, email] = [t('Datei', 'File'), t('E-Mail', 'Email')];
-  const names: Record<string, string> = { rufbusle: 'RufBusle', bookbase: 'BookBase', file, email };
+  const names: Record<string, string> = { webhook: 'Webhook', file, email };
   return type && (names[type] ?? type.toUpperCase());
 }

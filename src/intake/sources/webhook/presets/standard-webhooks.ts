@@ -1,6 +1,6 @@
 import { createSecretKey } from 'node:crypto';
-import { signingKey } from '../../../../platform/standard-webhooks.ts';
-import { sampleId } from '../../sender.ts';
+import { isBase64Secret, signingKey } from '../../../../platform/standard-webhooks.ts';
+import { sampleId, UNNAMED_SENDER } from '../../sender.ts';
 import { type Headers, hmacScheme } from '../../signature.ts';
 import type { Preset } from '../preset.ts';
 
@@ -13,7 +13,7 @@ function renameHeaders(headers: Headers): Headers {
 
 // Each attempt is signed anew, under the same id. The specification only recommends a form for the body.
 export const standardWebhooks: Preset = {
-  title: 'the sender',
+  title: UNNAMED_SENDER,
   label: 'A sender that follows Standard Webhooks, or uses Svix',
   signature: hmacScheme({
     header: 'webhook-signature',
@@ -31,6 +31,8 @@ export const standardWebhooks: Preset = {
     body: { type, timestamp: now.toISOString(), data: { id: sampleId() } },
     headers: { 'webhook-id': sampleId() },
   }),
+  doubtAbout: (secret) =>
+    isBase64Secret(secret) ? undefined : 'Such a secret is usually whsec_ and then base64. It may have been cut short.',
   setup: {
     place: "In the sender's webhook settings, add an endpoint.",
     secret: 'The sender now shows the signing secret (whsec_…).',

@@ -20,6 +20,10 @@ export const stripe: Preset = {
     const created = Math.floor(now.getTime() / 1000);
     return { body: { id: sampleId(), object: 'event', type, created, livemode: false, data: { object } } };
   },
+  doubtAbout: (secret) =>
+    secret.startsWith('whsec_')
+      ? undefined
+      : "Stripe's signing secrets start with whsec_. An API key is something else.",
   setup: {
     place: "In Stripe's Workbench, open Webhooks and add a destination of the kind Webhook endpoint.",
     secret: "The destination's page reveals its signing secret (whsec_…).",

@@ -27,7 +27,7 @@ function Head({
         <a class="strong" href={link}>
           {name}
         </a>{' '}
-        <span class="kind">{kindName(kind)}</span>
+        <span class="kind">{kind}</span>
       </span>
       {children}
     </div>
@@ -43,10 +43,10 @@ function SourceHealth({ source }: { source: Source }) {
 }
 
 export function SourceNode({ source }: { source: Source }) {
-  const { name, type, lastWebhookAt, reconciliation } = source;
+  const { name, type, sender, lastWebhookAt, reconciliation } = source;
   return (
     <>
-      <Head name={name} link={href('events', { source: name })} kind={type}>
+      <Head name={name} link={href('events', { source: name })} kind={sender ?? kindName(type)}>
         <SourceHealth source={source} />
       </Head>
       <p class="sub">
@@ -99,7 +99,7 @@ export function SinkNode({ sink }: { sink: Sink }) {
   const { name, type, dead, feed, waiting, lastDeliveredAt } = sink;
   return (
     <>
-      <Head name={name} link={feed ? href('feeds') : href('sinks', { name })} kind={type}>
+      <Head name={name} link={feed ? href('feeds') : href('sinks', { name })} kind={kindName(type)}>
         <StateBadge look={sinkLook(sink)} />
       </Head>
       <p class="sub">

@@ -75,7 +75,7 @@ function Day({ query }: { query: Query }) {
 }
 
 export function RidesView({ query }: { query: Query }) {
-  if (useGateway().sources.some(({ type }) => type === 'rufbusle')) return <Day query={query} />;
+  if (useGateway().sources.some(({ hasRides }) => hasRides)) return <Day query={query} />;
   return (
     <Page title={t('Fahrten', 'Rides')}>
       <Empty
