@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { eventSchema } from '../events/event.ts';
 import { CAUSES } from '../events/planned-delivery.ts';
 import { appointmentOf, isAppointment, isRequest } from '../events/wording/booking.ts';
+import { inEnglish } from '../events/wording/reasons.ts';
+import { reasonSchema } from '../platform/reason-schema.ts';
 import type { EventRecord, SinkOutcome } from '../store/events/event-records.ts';
 import { isUnrouted, referenceOf } from '../store/events/tags.ts';
 import { instant, isoOf } from './fields.ts';
@@ -42,6 +44,7 @@ export const eventSummary = z.object({
   isByHand: z.literal(true).optional().describe('An administrator canceled the booking, to settle a doubt.'),
   flags: z.array(eventFlag),
   quarantined: z.string().optional().describe('Why the body could not be read as an event.'),
+  codedQuarantined: reasonSchema.optional(),
   deliveries: z.array(deliveryOutcome),
 });
 
@@ -62,7 +65,8 @@ export function summaryOf({ stored, outcomes }: EventRecord): EventSummary {
     appointment: subject && isAppointment(stored.event) ? appointmentOf(stored.event) : undefined,
     isRequest: (state === 'open' && isRequest(stored.event)) || undefined,
     flags,
-    quarantined: stored.quarantined,
+    quarantined: inEnglish(stored.quarantined),
+    codedQuarantined: stored.quarantined,
     deliveries: outcomes.map(deliveryOutcomeOf),
   };
 }

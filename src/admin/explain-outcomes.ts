@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { isOfBooking } from '../events/event.ts';
+import { inEnglish } from '../events/wording/reasons.ts';
+import type { Reason } from '../platform/reason.ts';
+import { reasonSchema } from '../platform/reason-schema.ts';
 import type { Route } from '../routing/route.ts';
 import type { Rules } from '../routing/rules.ts';
 import type { EventRecord, SinkOutcome } from '../store/events/event-records.ts';
@@ -49,6 +52,7 @@ export const explainedOutcome = deliveryOutcome.extend({
         .string()
         .optional()
         .describe("In English: an attempt's error code, a rule, the operator, or the sink moved to."),
+      codedDetail: reasonSchema.optional(),
     })
     .optional()
     .describe('Why the sink has not got the event. Absent once it is delivered.'),
@@ -64,8 +68,14 @@ interface Circumstances {
   next: StoredEvent[];
 }
 
-function why(code: Code, detail?: string, routes?: Route[]): Why {
-  return { code, text: EXPLANATIONS[code], routes: routes?.map(({ name }) => name), detail };
+function why(code: Code, detail?: Reason, routes?: Route[]): Why {
+  return {
+    code,
+    text: EXPLANATIONS[code],
+    routes: routes?.map(({ name }) => name),
+    detail: inEnglish(detail),
+    codedDetail: detail,
+  };
 }
 
 /** For a booking's event, where the reason lies in who held the booking and not in a route. */

@@ -1,5 +1,5 @@
 import { type Booking, newestOf } from '../events/booking.ts';
-import { coded, inEnglish } from '../events/wording/reasons.ts';
+import { coded } from '../events/wording/reasons.ts';
 import type { Intake } from '../intake/intake.ts';
 import { isJsonObject, valueAt } from '../platform/json.ts';
 import type { Logger } from '../platform/log.ts';
@@ -126,7 +126,7 @@ async function skipStale({ store, rules, committer }: ReleaseDependencies, sink:
     const stale = texts.flatMap((ref, index) => {
       const [booking, event] = [bookings[index], events[index]?.event];
       const reason = booking && event?.state === 'open' && whyStale(booking, event.source, sink, rules);
-      return reason ? { sink, ref, journal: { kind: 'skipped', sink, reason: inEnglish(reason) } as const } : [];
+      return reason ? { sink, ref, journal: { kind: 'skipped', sink, reason } as const } : [];
     });
     const counters = [counter('skipped', sink)];
     await Promise.all(stale.map((dequeue) => committer.submit({ decide: () => ({ dequeue, counters }) })));

@@ -4,6 +4,7 @@ import type { WeicheEvent } from '../events/event.ts';
 import { canonicalType, TEST_PREFIX } from '../events/event-types.ts';
 import { payloadIn, withPayload } from '../events/payload.ts';
 import type { RoutingRecord } from '../events/planned-delivery.ts';
+import { inEnglish } from '../events/wording/reasons.ts';
 import type { Config } from '../gateway/config/schema.ts';
 import { buildEvent } from '../intake/arrival.ts';
 import { planContext } from '../intake/intake.ts';
@@ -119,7 +120,7 @@ function reasonForOperator(operator: Route, event: WeicheEvent, { matched, faile
 function reasonFor(route: Route, isOperator: boolean, event: WeicheEvent, record: RoutingRecord): string {
   if (!route.takes(event)) return `it does not take ${event.type} from ${event.source}`;
   const tested = route.test(event);
-  if (!tested.matches) return tested.reason;
+  if (!tested.matches) return inEnglish(tested.reason);
   if (isOperator) return reasonForOperator(route, event, record);
   if (route.otherwise) return record.matched?.includes(route.name) ? 'no other route took it' : 'another route took it';
   return `it takes ${event.type} from ${event.source}, and no condition stands against it`;

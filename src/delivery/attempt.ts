@@ -1,6 +1,7 @@
 import type { WeicheEvent } from '../events/event.ts';
 import { type Payload, payloadIn, withPayload } from '../events/payload.ts';
 import type { PlannedDelivery } from '../events/planned-delivery.ts';
+import { coded } from '../events/wording/reasons.ts';
 import { isJsonObject } from '../platform/json.ts';
 import { decodeEvent, decodePayload } from '../store/events/stored-event.ts';
 import type { Delivery, Failure, Outcome, Sink } from './sinks/sink.ts';
@@ -62,7 +63,7 @@ function deliveryOf(sink: Sink, item: Item, expectsPersonalData?: ExpectsPersona
 }
 
 type Unsent = Failure & { status: 'refused' | 'retry' };
-const CANNOT_FORMAT: Unsent = { status: 'refused', reason: 'it cannot be formatted' };
+const CANNOT_FORMAT: Unsent = { status: 'refused', reason: coded('unformattable') };
 const CANNOT_LOOK_UP: Unsent = { ...CANNOT_FORMAT, status: 'retry' };
 
 /** Formats and sends one batch. Every item gets an outcome, even if the sink throws or leaves one out. */
@@ -98,14 +99,14 @@ export async function attemptBatch(
       });
     }
   }
-  let unanswered: Outcome = { status: 'retry', reason: 'the sink gave no outcome' };
+  let unanswered: Outcome = { status: 'retry', reason: coded('no_outcome') };
   let outcomes: Outcome[] = [];
   try {
     if (messages.length > 0) outcomes = await sink.send(messages, signal);
   } catch (error) {
     unanswered = {
       status: 'retry',
-      reason: `the sink threw ${(error as Error).name}`,
+      reason: coded('sink_threw', { name: (error as Error).name }),
       reply: (error as Error).message,
     };
   }

@@ -1,4 +1,4 @@
-import { coded, inEnglish } from '../events/wording/reasons.ts';
+import { coded } from '../events/wording/reasons.ts';
 import { atLeastRetryAfter, backoffMs } from '../platform/backoff.ts';
 import type { Settlement } from '../store/outbox/settle-and-fetch.ts';
 import type { Attempt } from './attempt.ts';
@@ -30,7 +30,7 @@ export function decideRetry(sink: string, attempt: Attempt, breaker: CircuitBrea
     return {
       ref,
       as: 'delivered',
-      journal: isRoutine ? undefined : { kind: 'delivered', sink, note: inEnglish(outcome.note) },
+      journal: isRoutine ? undefined : { kind: 'delivered', sink, note: outcome.note },
     };
   }
   const { status, reason, retryAfterMs } = outcome;
@@ -47,7 +47,7 @@ export function decideRetry(sink: string, attempt: Attempt, breaker: CircuitBrea
       reason,
       progress: (outcome.status === 'retry' && outcome.progress) || progress,
     },
-    journal: { kind: 'attempt', sink, status, reason: inEnglish(reason), reply },
+    journal: { kind: 'attempt', sink, status, reason, reply },
   };
 }
 

@@ -1,3 +1,5 @@
+import type { Reason } from '../platform/reason.ts';
+
 /** The decision that a sink gets an event, and how. */
 export interface PlannedDelivery {
   sink: string;
@@ -40,7 +42,7 @@ export interface RoutingRecord {
   /** Routes for this source and type that did not take it; at most the first 50. */
   declined?: string[];
   /** Routes whose condition could not be evaluated, with the reason. */
-  failed?: Record<string, string>;
+  failed?: Record<string, Reason>;
   /** Sinks for which it was queued on arrival. */
   sinks?: string[];
   skipped?: Record<string, SkipReason>;

@@ -57,7 +57,8 @@ export async function openCore(config: () => Config, managed: ManagedMode, log: 
     [store, commits].map((each) => redis.whenReady(each.redis, FIRST_CONTACT_MS)),
   );
   try {
-    if (isReachable) await Promise.all([refuseNewerFormat(store), identity.check()]);
+    // The check writes to an empty store, so a command makes it only when it is about to write anyway.
+    if (isReachable) await Promise.all([refuseNewerFormat(store), managed === 'start' && identity.check()]);
   } catch (error) {
     // If Redis goes away just now, a gateway still starts, and checks the format when Redis is back.
     if (error instanceof UserError || managed !== 'start') {

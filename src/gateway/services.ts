@@ -58,7 +58,18 @@ export function createServices(core: Core, settings: Config): Services {
   const feeds = new Feeds({ settings, rules, intake, store, tasks, outbound, log });
   const reconciler = new Reconciler({ settings, rules, intake, rides, redis, store, tasks, outbound, log });
   const rerouter = new Rerouter({ sources: Object.keys(sources), rules, intake, rides, store, tasks, log });
-  const alarms = new Alarms({ settings, rules, intake, feeds, reconciler, store, tasks, redis, log });
+  const alarms = new Alarms({
+    settings,
+    rules,
+    intake,
+    feeds,
+    reconciler,
+    store,
+    identity: core.identity,
+    tasks,
+    redis,
+    log,
+  });
   const heartbeat = new Heartbeat({ settings, alarms, store, committer, budget, tasks, outbound, log });
   const requestFeedRefresh = (sink: string) => feeds.requestRefresh(sink);
   const sinkContext: Services['sinkContext'] = {

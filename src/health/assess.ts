@@ -15,7 +15,8 @@ function merged(problems: Problem[]): Problem[] {
     const known = Object.entries(byKey.get(key) ?? {}).filter(([, value]) => value !== undefined);
     byKey.set(key, { ...problem, ...Object.fromEntries(known) });
   }
-  return [...byKey.values()];
+  // That a sink is down says all there is to say about its failing deliveries.
+  return [...byKey.values()].filter(({ code, name }) => code !== 'sink_failing' || !byKey.has(`sink_down/${name}`));
 }
 
 /**

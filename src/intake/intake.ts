@@ -2,6 +2,7 @@ import { type Attention, type Booking, type Doubts, newestOf, orderingKeyOf } fr
 import type { WeicheEvent } from '../events/event.ts';
 import { originalOf } from '../events/ordering.ts';
 import type { Payload } from '../events/payload.ts';
+import { inEnglish } from '../events/wording/reasons.ts';
 import { Digest, type Logger } from '../platform/log.ts';
 import type { KnownEvent, PlanContext } from '../routing/handover.ts';
 import { eventsNeeded, factsNeeded, plan, type Withholding } from '../routing/plan.ts';
@@ -188,7 +189,10 @@ function logMessageFor(stored: StoredEvent): string {
 
 function logStored(log: Logger, stored: StoredEvent, count: number): void {
   const { id, source, type, subject, operator } = stored.event;
-  const { sinks, skipped, failed } = stored;
+  const { sinks, skipped } = stored;
+  const failed =
+    stored.failed &&
+    Object.fromEntries(Object.entries(stored.failed).map(([route, reason]) => [route, inEnglish(reason)]));
   const fields = { source, type, subject, event: id, operator, sinks, skipped, failed };
   log[failed ? 'warn' : 'info']({ ...fields, count: count > 1 ? count : undefined }, logMessageFor(stored));
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import Router from '@koa/router';
 import Koa from 'koa';
+import { inEnglish } from '../events/wording/reasons.ts';
 import type { Logger } from '../platform/log.ts';
 import { stackOf } from '../store/redis/failures.ts';
 import type { Receiver } from './receiver.ts';
@@ -39,7 +40,11 @@ export function publicApp(handlers: PublicHandlers, log: Logger): RequestListene
       const answer = await handlers.webhooks()?.receive(source, request);
       if (!answer) return writeJson(response, 404, { error: 'this node takes no webhooks' });
       noteAnswer(answer.status, performance.now() - start);
-      writeJson(response, answer.status, 'result' in answer ? { result: answer.result } : { error: answer.detail });
+      writeJson(
+        response,
+        answer.status,
+        'result' in answer ? { result: answer.result } : { error: inEnglish(answer.detail) },
+      );
     } catch (error) {
       log.error({ err: error }, 'a request failed');
       writeJson(response, 500, { error: 'the request failed' });

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { eventId } from '../events/event-id.ts';
 import { stringifyExactly } from '../platform/exact-json.ts';
 import type { JsonObject } from '../platform/json.ts';
+import type { Reason } from '../platform/reason.ts';
 import type { Write } from '../store/commit.ts';
 import { encodeEvent, encodePayload, type StoredEvent } from '../store/events/stored-event.ts';
 import { tagsOf } from '../store/events/tags.ts';
@@ -14,7 +15,7 @@ interface Unreadable {
   bytes: Buffer;
   /** The body, if it is a JSON object at all. */
   json: JsonObject | undefined;
-  cause: string;
+  cause: Reason;
   keepsPersonalData: boolean;
 }
 

@@ -11,7 +11,8 @@ export function readinessProbe(committer: Committer, budget: MemoryBudget): () =
   async function probe(): Promise<string | undefined> {
     try {
       await committer.barrier(TIMEOUT_MS);
-      return budget.hasRoom ? undefined : 'the store is full';
+      // A load balancer would keep cancellations from the room that is reserved for them.
+      return (await budget.whenRoom('end', 0)) ? undefined : 'the store is full';
     } catch {
       return 'the store is not available';
     } finally {

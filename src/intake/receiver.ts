@@ -1,6 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { orderingKeyOf } from '../events/booking.ts';
+import { coded, inEnglish } from '../events/wording/reasons.ts';
 import type { Logger } from '../platform/log.ts';
 import { Digest } from '../platform/log.ts';
 import type { Rules } from '../routing/rules.ts';
@@ -45,12 +46,12 @@ export interface ReceiverDependencies {
 }
 
 const UPLOAD_REFUSALS: Record<UploadFault, Refused> = {
-  'too-large': { status: 413, cause: 'too-large', detail: 'the body is larger than 1 MiB' },
-  incomplete: { status: 400, cause: 'incomplete', detail: 'the body did not arrive whole and in time' },
-  'crowded-out': { status: 503, cause: 'crowded-out', detail: 'too many slow uploads at once' },
+  'too-large': { status: 413, cause: 'too-large', detail: coded('body_too_large') },
+  incomplete: { status: 400, cause: 'incomplete', detail: coded('body_incomplete') },
+  'crowded-out': { status: 503, cause: 'crowded-out', detail: coded('uploads_crowded') },
 };
 
-const TOO_MANY_BODIES: Refused = { status: 503, cause: 'crowded-out', detail: 'too many large bodies at once' };
+const TOO_MANY_BODIES: Refused = { status: 503, cause: 'crowded-out', detail: coded('bodies_crowded') };
 
 interface Source {
   sender: Sender;
@@ -80,7 +81,7 @@ export class Receiver {
       : {
           status: 404,
           cause: 'unknown-source',
-          detail: 'no such source',
+          detail: coded('no_such_source'),
           reason: `asked for ${JSON.stringify(name.slice(0, 64))}`,
         };
     if ('cause' in answer) this.deps.reportRefusal(source && name, answer);
@@ -89,7 +90,7 @@ export class Receiver {
 
   async #receive(name: string, { sender, keys }: Source, request: IncomingMessage): Promise<Accepted | Refused> {
     const start = Date.now();
-    if (keys.length === 0) return { status: 503, cause: 'no-secret', detail: 'this source has no secret yet' };
+    if (keys.length === 0) return { status: 503, cause: 'no-secret', detail: coded('no_secret') };
     if (Number(request.headers['content-length']) > MAX_BODY_BYTES) return UPLOAD_REFUSALS['too-large'];
     const { headers } = request;
     const signature = sender.signature.read(headers, start);
@@ -110,7 +111,7 @@ export class Receiver {
       return {
         status: 503,
         cause: 'store-unavailable',
-        detail: 'the event could not be stored',
+        detail: coded('not_stored'),
         reason: (error as Error).message,
       };
     }
@@ -150,7 +151,7 @@ export class Receiver {
       sender.eventTypes.some((type) => rules.asksForPersonalData({ source, type, origin: 'webhook' }));
     const write = quarantine({ source, sender, bytes: posted.bytes, json: body, cause, keepsPersonalData });
     await committer.submit({ decide: () => write }, patienceMs());
-    this.#quarantined.note(source, { source, event: write.event?.id, cause });
+    this.#quarantined.note(source, { source, event: write.event?.id, cause: inEnglish(cause) });
     return { status: 202, result: 'quarantined' };
   }
 

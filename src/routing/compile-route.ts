@@ -1,3 +1,4 @@
+import { coded } from '../events/wording/reasons.ts';
 import { type Report, under } from '../platform/config-issue.ts';
 import { nearest } from '../platform/suggestions.ts';
 import { compileCondition } from './conditions/compile.ts';
@@ -20,7 +21,7 @@ export interface Vocabulary {
 type Kind = Parameters<Route['takes']>[0];
 
 const MATCH: Match = { matches: true };
-const OUTSIDE: Match = { matches: false, reason: 'during: it arrived outside the windows' };
+const OUTSIDE: Match = { matches: false, reason: coded('outside_windows') };
 const MAX_EDITS_OF_A_TYPO = 2;
 
 /** Unknown types pass through the gateway, so only one that is close to a known type can be called wrong. */

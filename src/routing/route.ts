@@ -1,9 +1,10 @@
 import type { WeicheEvent } from '../events/event.ts';
+import type { CodedReason } from '../platform/reason.ts';
 import type { FieldUse } from './conditions/field-uses.ts';
 import type { OperatorSettings } from './settings.ts';
 
 /** `reason` names the rule and the fields, never a payload's values: it is stored and logged. */
-export type Match = { matches: true } | { matches: false; reason: string; failed?: true };
+export type Match = { matches: true } | { matches: false; reason: CodedReason; failed?: true };
 
 /** A compiled route. An operator is compiled to one too, which takes all booking events. */
 export interface Route {

@@ -1,4 +1,5 @@
 import { isoTime } from '../platform/format.ts';
+import type { Reason } from '../platform/reason.ts';
 
 // A split gives each open booking to one operator. It is the list of `operators`, or an `otherwise` route together with
 // the one route that it is the alternative to. Routes outside a split are notices: they follow their bookings, and
@@ -24,7 +25,7 @@ export interface Choice {
   /** From all of the source's splits. The first is the booking's operator. */
   operators: Route[];
   /** Conditions that could not be evaluated, with the reason. The booking then goes to the operator without one. */
-  failed?: Record<string, string>;
+  failed?: Record<string, Reason>;
   /** A condition could not be evaluated, and there is no such operator. Whoever has the booking keeps it. */
   isUndecided?: boolean;
 }

@@ -1,4 +1,6 @@
+import { coded } from '../events/wording/reasons.ts';
 import type { Logger } from '../platform/log.ts';
+import type { CodedReason } from '../platform/reason.ts';
 import { ifInTime } from '../platform/timers.ts';
 import { logFailure } from './redis/failures.ts';
 import { type RemovalStep, removeEvents } from './retention.ts';
@@ -9,7 +11,7 @@ import type { Store } from './store.ts';
 const TRIM_ABOVE = 0.8;
 const TRIM_DOWN_TO = 0.7;
 /** New bookings must not crowd out news of those that sinks already have, nor changes their cancellations. */
-const REFUSE_ABOVE = { new: 0.9, change: 0.93, end: 0.96 };
+export const REFUSE_ABOVE = { new: 0.9, change: 0.93, end: 0.96 };
 const MEASURE_AFTER = 0.01;
 
 /** What a stored event costs beyond its text, roughly. */
@@ -47,13 +49,12 @@ export class MemoryBudget {
   }
 
   /** Why there is no room, as far as the last trimming saw. */
-  get whyFull(): string {
-    if (!this.#kept) return 'the store is full, and old events are being removed';
+  get whyFull(): CodedReason {
+    if (!this.#kept) return coded('store_shedding');
     const { undelivered, coming } = this.#kept;
-    const needed = [undelivered && `undelivered events (${undelivered})`, coming && `coming bookings (${coming})`];
-    const causes =
-      needed.filter(Boolean).join(' and ') || 'report records, ids kept against duplicates, or other data in Redis';
-    return `the store is full of ${causes}`;
+    if (undelivered && coming) return coded('store_full', { undelivered, coming });
+    if (undelivered) return coded('store_full_undelivered', { undelivered });
+    return coming ? coded('store_full_coming', { coming }) : coded('store_full_other');
   }
 
   /** Whether there is room, after waiting for a trimming that may still make some. */

@@ -3,7 +3,7 @@ import type { Logger } from '../platform/log.ts';
 import { markRecovered } from './bookings/stored-booking.ts';
 import { STORE_FORMAT } from './keys.ts';
 import type { KnownStore } from './known-stores.ts';
-import { readStoreLoss, recordStoreLoss } from './monitoring/store-loss.ts';
+import { readStoreLoss, recordStoreLoss, type StoreLoss } from './monitoring/store-loss.ts';
 import { type LuaBoolean, RECORD, script } from './script.ts';
 import type { Store } from './store.ts';
 import { QUEUE } from './task-worker.ts';
@@ -58,7 +58,20 @@ export class StoreIdentity {
     return this.#id;
   }
 
-  /** Asks Redis which store it holds, and records a loss. */
+  /** The loss to report, if any. It writes nothing, and so includes a loss that nobody has recorded yet. */
+  async loss(): Promise<StoreLoss | undefined> {
+    const recorded = await readStoreLoss(this.store);
+    if (recorded || this.#id) return recorded;
+    const found = await this.store.runForRecord<Inspection>(inspectScript, {});
+    return found.isUsable && this.#isLost(found) ? { foundAt: await this.store.now() } : undefined;
+  }
+
+  #isLost({ id, isRecovered, isEmpty }: Inspection): boolean {
+    const expected = this.#id ?? this.known.id;
+    return Boolean(expected ? id !== expected && !isRecovered : this.known.hasExisted && isEmpty);
+  }
+
+  /** Asks Redis which store it holds, gives a new one its id, and records a loss. */
   check(): Promise<void> {
     this.#checking ??= this.#check().finally(() => {
       this.#checking = undefined;
@@ -75,8 +88,7 @@ export class StoreIdentity {
       this.#id = expected;
       return;
     }
-    const isLost = expected ? !found.isRecovered : known.hasExisted && found.isEmpty;
-    if (isLost) {
+    if (this.#isLost(found)) {
       await recordStoreLoss(store);
       await markRecovered(store);
     }

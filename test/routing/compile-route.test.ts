@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { DateTime } from 'luxon';
 import { describe, expect, test } from 'vitest';
 import { dateOfDay, wallClock, weekdayOf } from '../../src/events/calendar.ts';
+import { coded, inEnglish } from '../../src/events/wording/reasons.ts';
 import { BASE, load } from '../gateway/config/load.ts';
 
 const routeOf = async (keys: object) =>
@@ -66,7 +67,7 @@ describe('when', () => {
     ['timestamp(event.receivedAt) - timestamp(event.occurredAt) < duration("1m")', booking(), true],
   ])('%s', async (when, event, matches) => {
     const verdict = (await routeOf({ when })).test(event);
-    expect(verdict).toEqual(matches ? { matches } : { matches, reason: `when is false: ${when}` });
+    expect(verdict).toEqual(matches ? { matches } : { matches, reason: coded('when_false', { condition: when }) });
   });
 
   test.each([
@@ -80,7 +81,11 @@ describe('when', () => {
     ['raw.data.id', booking({ id: 'Erika' }), 'not true or false'],
   ])('%s fails without quoting the payload', async (when, event, reason) => {
     const verdict = (await routeOf({ when })).test(event);
-    expect(verdict).toEqual({ matches: false, failed: true, reason: expect.stringContaining(reason) });
+    expect({ ...verdict, reason: inEnglish(verdict.reason) }).toEqual({
+      matches: false,
+      failed: true,
+      reason: expect.stringContaining(reason),
+    });
     expect(JSON.stringify(verdict)).not.toContain('Erika');
   });
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { coded } from '../../src/events/wording/reasons.ts';
 import { BASE, errorsOf, load } from '../gateway/config/load.ts';
 
 const config = (when: string) =>
@@ -40,9 +41,9 @@ test('a failure quotes the condition as it was written, and no value', async () 
   expect(await judge('"x".matches(data.status)', { status: '(secret' })).toEqual({
     matches: false,
     failed: true,
-    reason: 'when cannot be evaluated: a value does not suit its function',
+    reason: coded('when_bad_value'),
   });
   expect(await judge('raw.data.seats.matches("2")', { seats: 2 })).toMatchObject({
-    reason: expect.stringContaining('raw.data.seats.matches("2")'),
+    reason: { params: { part: expect.stringContaining('raw.data.seats.matches("2")') } },
   });
 });

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync }
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { backUp } from '../../src/admin/backup/back-up.ts';
+import { backUp, protectBackupOfLostStore } from '../../src/admin/backup/back-up.ts';
 import type { Config } from '../../src/gateway/config/schema.ts';
 import { type ManagedMode, openCore } from '../../src/gateway/core.ts';
 import { markRecovered, readBookings } from '../../src/store/bookings/stored-booking.ts';
@@ -11,7 +11,7 @@ import { acknowledgeStoreLoss, readStoreLoss } from '../../src/store/monitoring/
 import { redisSettings } from '../../src/store/redis/settings.ts';
 import { rufbusleBody } from '../support/bodies.ts';
 import { startRedis } from '../support/redis-server.ts';
-import { startWeiche } from '../support/weiche.ts';
+import { prepareWeiche, startWeiche } from '../support/weiche.ts';
 import { temporaryDir } from './redis/open.ts';
 
 async function external() {
@@ -148,14 +148,40 @@ test('a backup of the empty store does not replace one of the store that was los
   const { store, identity } = await node(dataDir, redis.url);
   const [before, after] = ['before', 'after'].map((name) => join(dataDir, name));
   await backUp(store, dataDir, before);
-  const bytes = readFileSync(before);
+  await protectBackupOfLostStore(identity, before);
   await redis.call('FLUSHALL');
   await identity.check();
-  await expect(backUp(store, dataDir, before)).rejects.toThrow('The store was lost after');
-  expect(readFileSync(before)).toEqual(bytes);
+  await expect(protectBackupOfLostStore(identity, before)).rejects.toThrow('The store was lost after');
   await backUp(store, dataDir, after);
   utimesSync(after, new Date(), new Date(Date.now() + 1000));
-  await backUp(store, dataDir, after);
+  await protectBackupOfLostStore(identity, after);
+});
+
+test('commands that only read write nothing, and still know of a loss', async () => {
+  const redis = await external();
+  const weiche = await prepareWeiche({ redis: redis.url });
+  onTestFinished(weiche.dispose);
+  mkdirSync(join(weiche.dir, 'data/stores'), { recursive: true });
+  writeFileSync(join(weiche.dir, 'data/stores/weiche'), 'the one that is gone');
+  const file = join(weiche.dir, 'nightly');
+  writeFileSync(file, 'the only copy');
+  utimesSync(file, 0, 0);
+
+  const [status, backup, ...others] = await Promise.all(
+    ['status --json', 'backup nightly', 'events', 'replay --dead --dry-run'].map((line) =>
+      weiche.cli(...line.split(' ')),
+    ),
+  );
+  expect(JSON.parse(status.stdout).problems).toMatchObject([{ code: 'not_running' }, { code: 'store_lost' }]);
+  expect(backup).toMatchObject({ code: 1, stderr: expect.stringContaining('The store was lost after') });
+  expect(readFileSync(file, 'utf8')).toBe('the only copy');
+  expect(others).toMatchObject([{ code: 0 }, { code: 0 }]);
+  // A dry run keeps its preview, which expires.
+  const preview = expect.stringMatching(/^\{weiche\}:preview/);
+  expect(await redis.call('KEYS', '*')).toEqual([preview, preview]);
+
+  await weiche.cli('pause', 'archive');
+  expect(await redis.call('EXISTS', '{weiche}:recovered')).toBe(1);
 });
 
 test('an idle gateway notices, says so once, and goes on', async () => {

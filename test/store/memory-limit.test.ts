@@ -2,8 +2,11 @@ import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { localDate } from '../../src/events/calendar.ts';
+import { inEnglish } from '../../src/events/wording/reasons.ts';
+import { readinessProbe } from '../../src/intake/readiness.ts';
 import { MemoryBudget } from '../../src/store/memory-budget.ts';
 import { Store } from '../../src/store/store.ts';
+import { adminClient } from '../support/admin-client.ts';
 import { bookbaseBody, minute, rufbusleBody } from '../support/bodies.ts';
 import { startHttpReceiver } from '../support/http-receiver.ts';
 import { startRedis } from '../support/redis-server.ts';
@@ -82,7 +85,6 @@ test('near its limit the store sheds delivered history; full of undelivered even
   await expect
     .poll(() => weiche.logs.filter(({ cause }) => cause === 'store-full'))
     .toMatchObject([{ msg: expect.stringMatching(/full of undelivered events \(\d+\)$/) }]);
-  await expect.poll(async () => (await fetch(`${weiche.url}/readyz`)).status).toBe(503);
 
   await weiche.cli('resume', 'crm');
   await expect.poll(() => crm.requests.length).toBe(80 + accepted);
@@ -108,6 +110,10 @@ test('a store full of delivered, coming rides says so, and still takes their cha
   };
   await expect.poll(fill).toEqual({ error: expect.stringMatching(/^the store is full of coming bookings \(\d+\)$/) });
 
+  expect((await fetch(`${weiche.url}/readyz`)).status).toBe(200);
+  const { verdict, problems } = (await adminClient(weiche).get('/api/overview')).body;
+  expect(verdict).toBe('failing');
+  expect(problems).toMatchObject([{ code: 'store_nearly_full', reason: expect.stringContaining('the store is full') }]);
   expect((await post('booking.created', 'ride0', 1)).status).toBe(202);
   expect((await post('booking.canceled', 'ride1', 1)).status).toBe(202);
   expect((await post('booking.canceled', 'ride1', 1)).status).toBe(200);
@@ -137,5 +143,7 @@ test.each([
   await budget.check();
   const urgencies = ['new', 'change', 'end'] as const;
   expect(await Promise.all(urgencies.map((urgency) => budget.whenRoom(urgency, 5000)))).toEqual(expected);
-  if (!expected[0]) expect(budget.whyFull).toContain('other data in Redis');
+  const committer = { barrier: async () => {} } as any;
+  expect(await readinessProbe(committer, budget)()).toBe(expected[2] ? undefined : 'the store is full');
+  if (!expected[0]) expect(inEnglish(budget.whyFull)).toContain('other data in Redis');
 });

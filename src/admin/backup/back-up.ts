@@ -4,9 +4,9 @@ import { UserError } from '../../platform/errors.ts';
 import { VERSION } from '../../platform/package.ts';
 import { copyOut, readMeta } from '../../store/backup/copy-out.ts';
 import { STORE_FORMAT } from '../../store/keys.ts';
-import { readStoreLoss } from '../../store/monitoring/store-loss.ts';
 import type { Store } from '../../store/store.ts';
 import { refuseNewerFormat } from '../../store/store.ts';
+import type { StoreIdentity } from '../../store/store-identity.ts';
 import { FIRST_KIND, type Line, writeLines } from './backup-file.ts';
 import { stateFileLines } from './state-files.ts';
 
@@ -30,8 +30,8 @@ export interface BackupReport extends Header {
 const jsonLine = (kind: string, value: object): Line => ({ kind, content: Buffer.from(JSON.stringify(value)) });
 
 /** A scheduled backup of the empty store would otherwise replace the only copy of the one that was lost. */
-async function protectBackupOfLostStore(store: Store, file: string): Promise<void> {
-  const [loss, earlier] = await Promise.all([readStoreLoss(store), ifPresent(stat(file))]);
+export async function protectBackupOfLostStore(identity: StoreIdentity, file: string): Promise<void> {
+  const [loss, earlier] = await Promise.all([identity.loss(), ifPresent(stat(file))]);
   if (!loss || !earlier || earlier.mtimeMs > loss.foundAt) return;
   throw new UserError(
     `The store was lost after ${file} was written, so it is not replaced. Restore it, or move it away.`,
@@ -39,7 +39,6 @@ async function protectBackupOfLostStore(store: Store, file: string): Promise<voi
 }
 
 export async function backUp(store: Store, dataDir: string, file: string, signal?: AbortSignal): Promise<BackupReport> {
-  await protectBackupOfLostStore(store, file);
   const header = { format: STORE_FORMAT, version: VERSION, startedAt: new Date(await store.now()).toISOString() };
   const events = await store.redis.xlen(store.key('log'));
   async function* lines(): AsyncGenerator<Line> {

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { inEnglish } from '../../events/wording/reasons.ts';
+import { reasonSchema } from '../../platform/reason-schema.ts';
 import { readActions } from '../../store/monitoring/actions.ts';
 import { readRefusals } from '../../store/monitoring/refusals.ts';
 import { instant, requireKnown, word } from '../fields.ts';
@@ -10,6 +12,7 @@ const refusal = z.object({
   status: z.int(),
   cause: z.string().describe('A code such as `wrong-secret`, `stale-timestamp` or `unknown-source`.'),
   detail: z.string().describe('The cause in English.'),
+  codedDetail: reasonSchema,
   count: z.int().describe('Requests of this kind at about this time.'),
 });
 
@@ -21,7 +24,10 @@ export const listRefusals = operation({
   output: z.object({ refusals: z.array(refusal) }),
   async run({ store, settings }, { source }) {
     await requireKnown(store, settings, { source });
-    return { refusals: (await readRefusals(store)).filter((each) => !source || each.source === source) };
+    const refusals = (await readRefusals(store)).filter((each) => !source || each.source === source);
+    return {
+      refusals: refusals.map((each) => ({ ...each, detail: inEnglish(each.detail), codedDetail: each.detail })),
+    };
   },
 });
 

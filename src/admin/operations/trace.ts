@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { type Ride, rideSchema, type WeicheEvent } from '../../events/event.ts';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { sinkHealth } from '../../health/sinks.ts';
 import { NotFound } from '../../platform/errors.ts';
+import type { Reason } from '../../platform/reason.ts';
+import { reasonSchema } from '../../platform/reason-schema.ts';
 import type { Route } from '../../routing/route.ts';
 import { type EventRecord, readRecords } from '../../store/events/event-records.ts';
 import type { StoredEvent } from '../../store/events/stored-event.ts';
@@ -38,8 +41,10 @@ const step = z.object({
     .describe('The sink whose link or button they pressed. Absent if an administrator answered.'),
   status: z.enum(['retry', 'down', 'refused']).optional().describe('How an attempt failed.'),
   reason: z.string().optional().describe("In Weiche's words, with error codes."),
+  codedReason: reasonSchema.optional(),
   reply: z.string().optional().describe("The sink's own words. For administrators only."),
   note: z.string().optional(),
+  codedNote: reasonSchema.optional(),
   cause: z.string().optional().describe('Why it was queued again: `replay`, `repair` or `followed`.'),
   to: z.string().optional().describe('The sink that it was moved to.'),
 });
@@ -66,7 +71,11 @@ function routesOf({ stored }: EventRecord, operators: readonly Route[]): TracedE
     ...(['matched', 'followed', 'declined'] as const).flatMap((result) =>
       (stored[result] ?? []).filter(isRoute).map((route) => ({ route, result })),
     ),
-    ...Object.entries(stored.failed ?? {}).map(([route, reason]) => ({ route, result: 'failed' as const, reason })),
+    ...Object.entries(stored.failed ?? {}).map(([route, reason]) => ({
+      route,
+      result: 'failed' as const,
+      reason: inEnglish(reason),
+    })),
   ];
 }
 
@@ -92,7 +101,11 @@ function stepsOf({ stored, journal, outcomes }: EventRecord, { role }: Caller): 
   });
   const later = [...journal, ...plain]
     .sort((one, other) => one.at - other.at)
-    .map((entry) => ({ ...entry, at: isoOf(entry.at), ...(role !== 'admin' && { reply: undefined }) }));
+    .map((entry) => {
+      const { reason, note } = entry as { reason?: Reason; note?: Reason };
+      const worded = { reason: inEnglish(reason), codedReason: reason, note: inEnglish(note), codedNote: note };
+      return { ...entry, ...worded, at: isoOf(entry.at), ...(role !== 'admin' && { reply: undefined }) };
+    });
   return [{ at: stored.event.receivedAt, kind: 'arrived' }, ...later];
 }
 

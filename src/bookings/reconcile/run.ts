@@ -2,6 +2,7 @@ import { newestOf } from '../../events/booking.ts';
 import { localDate } from '../../events/calendar.ts';
 import { TEST_PREFIX } from '../../events/event-types.ts';
 import { coded, inEnglish } from '../../events/wording/reasons.ts';
+import { counted } from '../../events/wording/values.ts';
 import { type ApiDependencies, apiFor } from '../../intake/api-for.ts';
 import type { Intake } from '../../intake/intake.ts';
 import type { BookingsPage } from '../../intake/sources/rufbusle/api-client.ts';
@@ -170,7 +171,7 @@ export class Run {
         if (storing.push(stored) >= PAGES_AT_ONCE) await storing.shift();
         if (performance.now() - reportedAt < PROGRESS_EVERY_MS) continue;
         reportedAt = performance.now();
-        await onProgress?.(`${source}: ${this.seen.size} bookings read`);
+        await onProgress?.(`${source}: ${counted(this.seen.size, 'bookings', 'en')} read`);
       }
     } finally {
       await allOrFirstError(storing);

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { backUp } from '../../admin/backup/back-up.ts';
+import { backUp, protectBackupOfLostStore } from '../../admin/backup/back-up.ts';
 import { UserError } from '../../platform/errors.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { withServices } from '../run-operation.ts';
@@ -13,7 +13,8 @@ export function define(command: Command): void {
 async function backup(file: string, options: ConfigOption & JsonOption): Promise<void> {
   const report = await withServices(
     options,
-    ({ store, settings }) => {
+    async ({ store, identity, settings }) => {
+      await protectBackupOfLostStore(identity, resolve(file));
       // On a signal, abort the backup instead of exiting, so that it removes its partial file.
       const stopping = new AbortController();
       for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());

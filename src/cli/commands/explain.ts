@@ -4,6 +4,7 @@ import { configuredCircumstances } from '../../bookings/circumstances.ts';
 import { isOfBooking, type WeicheEvent } from '../../events/event.ts';
 import { bookingSummary } from '../../events/wording/booking.ts';
 import { handoverText } from '../../events/wording/handover.ts';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { joined } from '../../events/wording/values.ts';
 import { loadConfig } from '../../gateway/config/load-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
@@ -127,7 +128,8 @@ async function explain(name: string, type: string | undefined, options: ExplainO
 
   const webhook = changeWebhook(await chooseWebhook(config, name, type, options.file), options.set ?? [], rides);
   const outcome = dryRun(config, webhook, rides);
-  if (outcome.kind === 'unreadable') throw new UserError(`This body would be quarantined: ${outcome.cause}.`);
+  if (outcome.kind === 'unreadable')
+    throw new UserError(`This body would be quarantined: ${inEnglish(outcome.cause)}.`);
   if (outcome.kind === 'event') return show(config, outcome, options);
   return options.json
     ? printJson({ ping: true })

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { type Dispatcher, request } from 'undici';
 import { ownListener } from '../../admin/doctor/own-listener.ts';
 import { isOfBooking } from '../../events/event.ts';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { loadConfig } from '../../gateway/config/load-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { destinationOf, type SinkSettings } from '../../gateway/config/sinks.ts';
@@ -97,7 +98,9 @@ async function send(source: string, type: string | undefined, options: SendOptio
   if (!result) throw new UserError(`The gateway answered ${status}${error ? `: ${error}` : ''}.`);
   if (options.json) return;
   const about = event && oneRow(`${event.type}${event.subject ? ` of ${subjectText(event)}` : ''} (${event.id})`);
-  print(`${status} ${result}${outcome.kind === 'unreadable' ? `: ${outcome.cause}` : about ? `: ${about}` : ''}`);
+  print(
+    `${status} ${result}${outcome.kind === 'unreadable' ? `: ${inEnglish(outcome.cause)}` : about ? `: ${about}` : ''}`,
+  );
   if (result !== 'stored') return;
   if (event?.operator) print(`Operator: ${event.operator}`);
   print(sinks.length > 0 ? `Its routes lead to:\n${lines(sinks)}` : 'No route takes it.');

@@ -1,4 +1,5 @@
 import type { PlannedDelivery } from '../../events/planned-delivery.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import type { ReplayPlan } from '../../routing/plan-replay.ts';
 import { NO_BOOKING, readBookings, type StoredBooking } from '../../store/bookings/stored-booking.ts';
 import type { Write } from '../../store/commit.ts';
@@ -38,7 +39,7 @@ function dequeueWithJournal({ dequeue, isMove, isDismissal }: Step, plan: Replay
   const { sink } = dequeue;
   if (isDismissal) return { ...dequeue, journal: { kind: 'dismissed', sink } };
   const [delivery] = plan?.deliveries ?? [];
-  if (!delivery) return { ...dequeue, journal: { kind: 'skipped', sink, reason: 'a newer event has overtaken it' } };
+  if (!delivery) return { ...dequeue, journal: { kind: 'skipped', sink, reason: coded('overtaken') } };
   return isMove ? { ...dequeue, journal: { kind: 'moved', sink, to: delivery.sink } } : dequeue;
 }
 

@@ -5,7 +5,7 @@ import { duration, positiveNumber } from '../../platform/config-values.ts';
 import { JsonText, stringifyExactly } from '../../platform/exact-json.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { Outbound } from '../../platform/outbound/outbound.ts';
-import type { CodedReason, Reason } from '../../platform/reason.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 import type { Circumstances } from '../content/circumstances.ts';
 
 /**
@@ -37,7 +37,7 @@ export interface Delivery {
 
 export interface Failure {
   /** Made of Weiche's own codes, and so safe for logs and alarms. Never the receiver's text or a secret. */
-  reason: Reason;
+  reason: CodedReason;
   /** The receiver's own text. It may quote the event, so it is shown only in that event's record of attempts. */
   reply?: string;
   retryAfterMs?: number;

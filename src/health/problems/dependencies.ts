@@ -4,6 +4,7 @@ import type { SourceSettings } from '../../intake/sources/registry.ts';
 import type { Rules } from '../../routing/rules.ts';
 import type { RedisAccess } from '../../store/redis/open-redis.ts';
 import type { Store } from '../../store/store.ts';
+import type { StoreIdentity } from '../../store/store-identity.ts';
 import type { Tasks } from '../../store/tasks.ts';
 import type { Feeds } from '../../timetable/feeds/feeds.ts';
 import type { AlarmSettings } from '../alarms/settings.ts';
@@ -19,6 +20,7 @@ export interface HealthDependencies {
   rules: Rules;
   redis: RedisAccess;
   store: Store;
+  identity: StoreIdentity;
   tasks: Tasks;
   feeds: Feeds;
   reconciler: Reconciler;

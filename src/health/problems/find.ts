@@ -17,7 +17,7 @@ export async function findProblems(
 ): Promise<Problem[]> {
   const found = await Promise.all([
     nodeProblems(dependencies),
-    orUnknown(storeLoss(dependencies.store), 'store_lost'),
+    orUnknown(storeLoss(dependencies), 'store_lost'),
     memoryProblems(dependencies, open),
     sourceProblems(dependencies, now),
     bookingProblems(dependencies),

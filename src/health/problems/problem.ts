@@ -22,6 +22,8 @@ export interface Problem {
   ids?: string[];
   /** Personal data, so for administrators only. */
   recipients?: string[];
+  /** Events are not flowing, although its code alone is only a warning. */
+  stopsEvents?: boolean;
 
   // The rest is for the problem's alarm, and is not reported.
   /** It has not lasted long enough for an alarm. */
@@ -78,7 +80,7 @@ function textOf(problem: Problem): string {
   const { title, counts } = problemWording(problem, 'en');
   const examples = joined(', ', ...(recipients ?? ids.slice(0, MAX_IDS_IN_TEXT)), ids.length > MAX_IDS_IN_TEXT && '…');
   const amount = count !== undefined && counts && `${counts}: ${countText(code, count, 'en')}`;
-  const concerned = joined(' ', amount, examples && `(${examples})`);
+  const concerned = examples ? (amount ? `${amount} (${examples})` : `Concerns: ${examples}`) : amount;
   return `${joined('. ', joined(': ', title, name), concerned, reason && `Reason: ${inEnglish(reason).replace(/\.$/, '')}`)}.`;
 }
 
@@ -86,7 +88,7 @@ export function reported(problem: Problem): ReportedProblem {
   const { code, name, since, count, ids, recipients, reason } = problem;
   return {
     ...{ code, name, count, ids, recipients },
-    severity: FAILING_CODES.includes(code) ? 'failing' : 'warning',
+    severity: problem.stopsEvents || FAILING_CODES.includes(code) ? 'failing' : 'warning',
     since: since === undefined ? undefined : new Date(since).toISOString(),
     reason: inEnglish(reason),
     codedReason: reason,

@@ -2,8 +2,10 @@ import { z } from 'zod';
 import { EVENT_FIELDS } from '../../events/event.ts';
 import { toRfc3339 } from '../../events/instant.ts';
 import type { Payload } from '../../events/payload.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { type JsonText, parseExactly, scanObject, withoutLineBreaks } from '../../platform/exact-json.ts';
 import { BigInteger, isJsonObject, isNested, type JsonObject } from '../../platform/json.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 import type { ParsedBody, Posted, Sender } from './sender.ts';
 
 /** Far above any real body, and far below what overflows the stack of a recursive reader. */
@@ -13,7 +15,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Parses a webhook's bytes. `body` is returned whenever they could be parsed, even if the sender cannot read it. */
 export function readBody(sender: Sender, posted: Posted): { reading: ParsedBody; body?: JsonObject } {
-  const unreadable = (cause: string) => ({ reading: { kind: 'unreadable', cause } as const });
+  const unreadable = (cause: CodedReason) => ({ reading: { kind: 'unreadable', cause } as const });
   const hasRightForm = sender.asJson ? isNested : isJsonObject;
   let text: string;
   let body: unknown;
@@ -24,13 +26,13 @@ export function readBody(sender: Sender, posted: Posted): { reading: ParsedBody;
     const { depth, member } = scanObject(text, 'data');
     // Only the native parser is sure to survive any depth, and what is not JSON should be called that.
     body = depth > MAX_NESTING ? JSON.parse(text) : parseExactly(text);
-    if (hasRightForm(body) && depth > MAX_NESTING) return unreadable(`the body is nested deeper than ${MAX_NESTING}`);
+    if (hasRightForm(body) && depth > MAX_NESTING) return unreadable(coded('body_too_deep', { limit: MAX_NESTING }));
     dataText = member;
   } catch (error) {
     // The parser's own message quotes the body, which may name a person.
-    return unreadable(error instanceof SyntaxError ? 'the body is not JSON' : 'the body is not UTF-8');
+    return unreadable(coded(error instanceof SyntaxError ? 'body_not_json' : 'body_not_utf8'));
   }
-  if (!hasRightForm(body)) return unreadable('the body is not a JSON object');
+  if (!hasRightForm(body)) return unreadable(coded('body_not_object'));
   const reading = sender.read(body as JsonObject, posted);
   if (reading.kind === 'event') reading.dataText = reading.payload.data === body ? withoutLineBreaks(text) : dataText;
   return { reading, body: body as JsonObject };
@@ -38,9 +40,11 @@ export function readBody(sender: Sender, posted: Posted): { reading: ParsedBody;
 
 // What the senders' bodies have in common. Types and ids go into keys, headers and labels, hence the bounds.
 
-export const eventType = z.string().regex(/^[\w.:-]{1,100}$/, 'expected a name such as booking.created');
+/** The schemas below give these reason codes as their messages. */
+const FAULTS = ['expected_type', 'expected_instant', 'expected_id'] as const;
+const [NO_TYPE, NO_INSTANT, NO_ID] = FAULTS;
 
-const NO_INSTANT = 'expected an ISO 8601 time with its zone';
+export const eventType = z.string().regex(/^[\w.:-]{1,100}$/, NO_TYPE);
 
 /** Yields RFC 3339. */
 export const instant = z
@@ -54,14 +58,14 @@ export const senderId = z.union(
     z.int().transform(String),
     z.instanceof(BigInteger).transform(String).pipe(z.string().max(200)),
   ],
-  {
-    error: 'expected an id of 1 to 200 printable characters',
-  },
+  { error: NO_ID },
 );
 
 export function unreadable(error: z.ZodError, ...parent: string[]): ParsedBody {
-  const cause = error.issues.map((issue) => `${[...parent, ...issue.path].join('.')}: ${issue.message}`).join('; ');
-  return { kind: 'unreadable', cause };
+  const faults = error.issues.map(({ path, message }) =>
+    coded(FAULTS.find((code) => code === message) ?? 'expected_other', { field: [...parent, ...path].join('.') }),
+  );
+  return { kind: 'unreadable', cause: coded('fields_unreadable', { faults }) };
 }
 
 /** A sender's unknown field passes through, unless it has the name of one of the event's own fields. */

@@ -5,6 +5,7 @@ import { TEST_PREFIX } from '../../events/event-types.ts';
 import type { Payload } from '../../events/payload.ts';
 import type { JsonText } from '../../platform/exact-json.ts';
 import type { JsonObject } from '../../platform/json.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 import type { Headers, SignatureScheme } from './signature.ts';
 
 export function sampleId(): string {
@@ -38,7 +39,7 @@ export type ParsedBody =
     }
   | { kind: 'ping' }
   /** `cause` names fields, never their values. */
-  | { kind: 'unreadable'; cause: string };
+  | { kind: 'unreadable'; cause: CodedReason };
 
 /** What Weiche must know of a sender's bookings to keep their state and hand them over. */
 export interface Bookings {

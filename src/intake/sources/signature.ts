@@ -1,6 +1,8 @@
 import { createHmac, createSecretKey, type KeyObject, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { toRfc3339 } from '../../events/instant.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import type { CodedReason } from '../../platform/reason.ts';
 
 /** Names are in lower case, as Node gives them. */
 export type Headers = IncomingHttpHeaders;
@@ -8,7 +10,7 @@ export type Headers = IncomingHttpHeaders;
 export interface SignatureFault {
   cause: 'no-signature' | 'malformed-signature' | 'wrong-secret' | 'stale-timestamp';
   /** Names headers, never their values. */
-  detail: string;
+  detail: CodedReason;
 }
 
 /** What a request's headers claim. */
@@ -32,10 +34,13 @@ export interface SignatureScheme {
 
 export const WRONG_SIGNATURE: SignatureFault = {
   cause: 'wrong-secret',
-  detail: 'wrong signature: the secret differs, or a proxy changed the body',
+  detail: coded('wrong_secret'),
 };
 
-export const missingHeader = (name: string): SignatureFault => ({ cause: 'no-signature', detail: `no ${name} header` });
+export const missingHeader = (name: string): SignatureFault => ({
+  cause: 'no-signature',
+  detail: coded('no_signature', { header: name }),
+});
 
 const literalKey = (secret: string) => createSecretKey(secret, 'utf8');
 
@@ -76,8 +81,10 @@ export const timestampedHmac = (header: string) => hmacScheme({ header, prefix: 
 function staleFault(signedAt: number, nowMs: number, toleranceMs: number): SignatureFault | undefined {
   const seconds = Math.floor(nowMs / 1000) - Math.floor(signedAt / 1000);
   if (Math.abs(seconds) * 1000 <= toleranceMs) return undefined;
-  const difference = `${Math.abs(seconds)} s ${seconds > 0 ? 'behind' : 'ahead of'}`;
-  const detail = `stale timestamp: ${difference} this machine's clock, and at most ${toleranceMs / 1000} s are allowed`;
+  const detail = coded(seconds > 0 ? 'clock_behind' : 'clock_ahead', {
+    seconds: Math.abs(seconds),
+    limit: toleranceMs / 1000,
+  });
   return { cause: 'stale-timestamp', detail };
 }
 
@@ -95,7 +102,7 @@ export function hmacScheme(options: HmacOptions): SignatureScheme {
   );
   const joined = (timeText: string, digest: string) =>
     `${timePrefix ? timePrefix + timeText + separator : ''}${prefix}${digest}`;
-  const malformed = (detail: string): SignatureFault => ({ cause: 'malformed-signature', detail });
+  const malformed = (detail: CodedReason): SignatureFault => ({ cause: 'malformed-signature', detail });
 
   // Literal text and the names of placeholders take turns.
   const pieces = signed.slice(0, -'{body}'.length).split(/\{(.+?)\}/);
@@ -117,7 +124,7 @@ export function hmacScheme(options: HmacOptions): SignatureScheme {
     read(headers, nowMs) {
       if (!headers[header]) return missingHeader(options.header);
       const lacking = signedHeaders.find((name) => !headers[name]);
-      if (lacking) return malformed(`no ${lacking} header, which is part of what is signed`);
+      if (lacking) return malformed(coded('signed_header_missing', { header: lacking }));
       let timeText = timeHeader ? String(headers[timeHeader] ?? '') : '';
       const digests: Buffer[] = [];
       for (const written of String(headers[header]).split(separator, MAX_SIGNATURES + 1)) {
@@ -128,8 +135,10 @@ export function hmacScheme(options: HmacOptions): SignatureScheme {
       }
       const signedAt = timestamp && time.read(timeText);
       if (digests.length === 0 || (timePrefix && Number.isNaN(signedAt)))
-        return malformed(`the ${options.header} header is not of the form ${joined('<time>', `<${encoding}>`)}`);
-      if (Number.isNaN(signedAt)) return malformed(`no ${timestamp?.header} header with the time of signing`);
+        return malformed(
+          coded('malformed_signature', { header: options.header, form: joined('<time>', `<${encoding}>`) }),
+        );
+      if (Number.isNaN(signedAt)) return malformed(coded('timestamp_missing', { header: timestamp?.header ?? '' }));
       const stale = signedAt !== undefined && staleFault(signedAt, nowMs, timestamp?.tolerance ?? TOLERANCE_MS);
       if (stale) return stale;
       return {

@@ -1,5 +1,6 @@
 import { Environment, EvaluationError, ParseError, type ParseResult } from '@marcbachmann/cel-js';
 import type { WeicheEvent } from '../../events/event.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import type { Report } from '../../platform/config-issue.ts';
 import type { Match } from '../route.ts';
 import { checkFields, type Scope } from './check-fields.ts';
@@ -69,12 +70,15 @@ function parse(text: string, report: Report): ParseResult | undefined {
 
 /** The library's own message may quote a value, so the reason is made of its code and the condition's text. */
 function failure(text: string, error: unknown): Match {
-  let cause = 'its result is not true or false';
+  let reason = coded(error ? 'when_bad_value' : 'when_not_boolean');
   if (error instanceof EvaluationError) {
     const part = partOf(text, error.node ?? error);
-    cause = error.code === 'no_such_key' ? `${part} is missing or of the wrong type` : `${error.code} in ${part}`;
-  } else if (error) cause = 'a value does not suit its function';
-  return { matches: false, failed: true, reason: `when cannot be evaluated: ${cause}` };
+    reason =
+      error.code === 'no_such_key'
+        ? coded('when_missing_field', { part })
+        : coded('when_error', { code: error.code, part });
+  }
+  return { matches: false, failed: true, reason };
 }
 
 /** Undefined where a mistake was reported that leaves nothing to evaluate. */
@@ -96,7 +100,7 @@ export function compileCondition(
 
   const evaluate = untyped.parse(callingRe2(written, ast));
   const inputOf = inputReader(fields, uses);
-  const mismatch: Match = { matches: false, reason: `when is false: ${written.replace(/\s+/g, ' ')}` };
+  const mismatch: Match = { matches: false, reason: coded('when_false', { condition: written.replace(/\s+/g, ' ') }) };
   const required = requiredText(ast);
   const hasOtherText = required && otherTextTest(fields, required);
   const test = (event: WeicheEvent): Match => {

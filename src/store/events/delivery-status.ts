@@ -1,3 +1,4 @@
+import type { Reason } from '../../platform/reason.ts';
 import { BULK, fragment } from '../script.ts';
 
 // Every retained event has a delivery status: `<use count> <log position>`, then ` <sink>:<state>:<time>` for each
@@ -82,9 +83,9 @@ const MAX_JOURNAL_ENTRIES = 30;
 /** What happened to an event beyond its plain arrival and delivery. It is stored as `<time> <JSON>`. */
 export type JournalEntry =
   | { kind: 'duplicate' }
-  | { kind: 'attempt'; sink: string; status: 'retry' | 'down' | 'refused'; reason: string; reply?: string }
-  | { kind: 'delivered'; sink: string; note?: string }
-  | { kind: 'skipped'; sink: string; reason: string }
+  | { kind: 'attempt'; sink: string; status: 'retry' | 'down' | 'refused'; reason: Reason; reply?: string }
+  | { kind: 'delivered'; sink: string; note?: Reason }
+  | { kind: 'skipped'; sink: string; reason: Reason }
   | { kind: 'queued'; sink: string; cause: 'replay' | 'repair' | 'followed' }
   | { kind: 'dismissed'; sink: string }
   | { kind: 'moved'; sink: string; to: string }

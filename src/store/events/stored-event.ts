@@ -4,6 +4,7 @@ import type { RoutingRecord } from '../../events/planned-delivery.ts';
 import { JsonText, parseExactly, stringifyExactly } from '../../platform/exact-json.ts';
 import { isoTime } from '../../platform/format.ts';
 import type { JsonObject } from '../../platform/json.ts';
+import type { Reason } from '../../platform/reason.ts';
 import { fragment } from '../script.ts';
 import type { Store } from '../store.ts';
 
@@ -13,7 +14,7 @@ export interface StoredEvent extends RoutingRecord {
   /** The event of the same booking that arrived before it. */
   previous?: string;
   /** Why a correctly signed body could not be read. Such a record is never routed. */
-  quarantined?: string;
+  quarantined?: Reason;
 }
 
 /** Field names would take a quarter of a stored event, so the usual fields are stored as a list. */

@@ -1,3 +1,4 @@
+import type { Reason } from '../../platform/reason.ts';
 import { Documents } from '../documents.ts';
 import { script } from '../script.ts';
 import type { Store } from '../store.ts';
@@ -19,7 +20,7 @@ export interface Refusal {
   source?: string;
   status: number;
   cause: string;
-  detail: string;
+  detail: Reason;
   count: number;
 }
 

@@ -31,7 +31,7 @@ export interface FileFault {
 }
 
 /** Such as: stops.txt, line 3: stop_lat "x" is not a latitude */
-export function describeFault({ file, line, feature, column, value, fault: what }: FileFault): CodedReason {
+function describeFault({ file, line, feature, column, value, fault: what }: FileFault): CodedReason {
   let fault = what;
   if (column && value !== undefined) fault = coded('of_value', { column, value: quote(value), fault });
   else if (column) fault = coded('of_column', { column, fault });

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
+import { coded } from '../../../src/events/wording/reasons.ts';
 import { ALWAYS, client, drain, scratchFile, serve, simulate } from './support.ts';
 
 const list = (url: string, settings = {}, dependencies = {}) =>
@@ -22,7 +23,9 @@ test('an empty page, a malformed item and a passing failure spoil nothing', asyn
   api.faults = { emptyPage: 2, malformedOnPage: 3, failPage: { page: 4, times: 2 } };
   const { pages, ids, error } = await list(api.url);
   expect({ ids, error }).toEqual({ ids: [...bookings.keys()] });
-  expect(pages.flatMap((page) => page.malformed)).toEqual([{ cause: 'missing or unreadable: id, rideDate, seats' }]);
+  expect(pages.flatMap((page) => page.malformed)).toEqual([
+    { cause: coded('item_fields', { fields: 'id, rideDate, seats' }) },
+  ]);
 });
 
 test('bookings outside the window are dropped and counted', async () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openapiDescription } from '../../../src/cli/simulator/openapi.ts';
+import { coded } from '../../../src/events/wording/reasons.ts';
 import { readBooking, readStop } from '../../../src/intake/sources/rufbusle/api-items.ts';
 import { apiSettings } from '../../../src/intake/sources/rufbusle/api-settings.ts';
 import { checkAssumptions } from '../../../src/intake/sources/rufbusle/check-assumptions.ts';
@@ -38,7 +39,7 @@ test('an unknown status is named unless it is free text, and a wrong type is mal
   expect(read({ status: 'EN_ROUTE' }).item.unknownStatus).toBe('EN_ROUTE');
   expect(read({ status: 'called Erika' }).item.unknownStatus).toBe('(not shown)');
   expect(read({ canceled: 'true', source: { name: 'Erika' } })).toEqual({
-    malformed: { id: 'bkg_1', cause: 'missing or unreadable: canceled, source' },
+    malformed: { id: 'bkg_1', cause: coded('item_fields', { fields: 'canceled, source' }) },
   });
 });
 

@@ -5,8 +5,16 @@ export const INTAKE_REASONS = {
   // Refusals
   no_signature: ['no {header} header', 'der Header {header} fehlt'],
   malformed_signature: [
-    'the {header} header is not of the form t=<time>,v1=<hex>',
-    'der Header {header} hat nicht die Form t=<Zeit>,v1=<hex>',
+    'the {header} header is not of the form {form}',
+    'der Header {header} hat nicht die Form {form}',
+  ],
+  signed_header_missing: [
+    'no {header} header, which is part of what is signed',
+    'der Header {header} fehlt, der zur Signatur gehört',
+  ],
+  timestamp_missing: [
+    'no {header} header with the time of signing',
+    'der Header {header} mit der Zeit der Signatur fehlt',
   ],
   wrong_secret: [
     'wrong signature: the secret differs, or a proxy changed the body',
@@ -55,6 +63,8 @@ export const INTAKE_REASONS = {
   body_not_object: ['the body is not a JSON object', 'der Inhalt ist kein JSON-Objekt'],
   body_too_deep: ['the body is nested deeper than {limit}', 'der Inhalt ist tiefer als {limit} Ebenen verschachtelt'],
   fields_unreadable: ['{faults}', '{faults}'],
+  no_type: ['no type at {places}', 'keine Art der Meldung bei {places}'],
+  expected_other: ['{field}: missing, or of the wrong type', '{field}: fehlt oder hat den falschen Typ'],
   expected_type: [
     '{field}: expected a name such as booking.created',
     '{field}: erwartet wird ein Name wie booking.created',

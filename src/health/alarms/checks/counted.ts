@@ -1,3 +1,4 @@
+import type { Reason } from '../../../platform/reason.ts';
 import { newestTagged } from '../../../store/events/log-selection.ts';
 import type { StoredEvent } from '../../../store/events/stored-event.ts';
 import type { Tag } from '../../../store/events/tags.ts';
@@ -13,7 +14,7 @@ interface CounterAlarm {
   owner: string;
   /** Picks the events that were counted among those tagged. */
   isCounted?(stored: StoredEvent): boolean;
-  reasonOf?(stored: StoredEvent): string | undefined;
+  reasonOf?(stored: StoredEvent): Reason | undefined;
 }
 
 /** The baseline is the total that earlier incidents covered, so no count is missed and none is reported twice. */

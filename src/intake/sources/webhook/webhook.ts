@@ -5,6 +5,7 @@ import { hash } from 'node:crypto';
 import { parse as parseForm } from 'node:querystring';
 import { z } from 'zod';
 import type { Payload } from '../../../events/payload.ts';
+import { coded } from '../../../events/wording/reasons.ts';
 import type { JsonObject } from '../../../platform/json.ts';
 import { instant, senderId } from '../envelope.ts';
 import { type ParsedBody, type Posted, type Sender, sampleId, UNNAMED_SENDER } from '../sender.ts';
@@ -111,7 +112,7 @@ export function webhookSender(settings: WebhookSettings): Sender {
     const request = { body, headers };
     const written = find('type', request);
     if (written === undefined && needsType)
-      return { kind: 'unreadable', cause: `no type at ${places.type?.join(' or ')}` };
+      return { kind: 'unreadable', cause: coded('no_type', { places: places.type?.join(', ') ?? '' }) };
     const type = plainType(written ?? DEFAULT_TYPE);
     if (type === preset.pingType) return { kind: 'ping' };
     const id = find('id', request);

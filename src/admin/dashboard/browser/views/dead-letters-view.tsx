@@ -124,9 +124,9 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
                 { title: t('Buchung', 'Booking'), cell: ({ event }) => <BookingCell event={event} /> },
                 {
                   title: t('Grund', 'Reason'),
-                  cell: ({ reason, reply }) => (
+                  cell: ({ codedReason, reply }) => (
                     <>
-                      <Detail text={reason} />
+                      <Detail text={codedReason} />
                       <Detail text={reply} />
                     </>
                   ),

@@ -1,3 +1,4 @@
+import { reasonText } from '../../../../../events/wording/reasons.ts';
 import { Select } from '../../components/controls.tsx';
 import { EventCell } from '../../components/event-cells.tsx';
 import { Card, Empty, Page } from '../../components/layout.tsx';
@@ -7,7 +8,7 @@ import { Detail } from '../../components/texts.tsx';
 import { Time } from '../../components/time.tsx';
 import { api } from '../../state/api.ts';
 import { namesOf, useGateway } from '../../state/gateway.ts';
-import { number, t } from '../../state/language.ts';
+import { language, number, t } from '../../state/language.ts';
 import { type Query, refine } from '../../state/location.ts';
 import { refreshAll, useQuery } from '../../state/use-query.ts';
 import { EventTabs } from './event-filters.tsx';
@@ -22,6 +23,7 @@ function causeText(cause: string): string {
     'no-secret': t('Quelle ohne Geheimnis', 'Source has no secret'),
     'too-large': t('Inhalt zu groß', 'Body too large'),
     incomplete: t('Inhalt unvollständig', 'Body incomplete'),
+    'crowded-out': t('Zu viele Anfragen zugleich', 'Too many requests at once'),
     'store-unavailable': t('Speicher nicht erreichbar', 'Store unreachable'),
     'store-full': t('Speicher voll', 'Store full'),
   };
@@ -69,7 +71,7 @@ export function RefusedView({ query: { source, before } }: { query: Query }) {
                 columns={[
                   { title: t('Eingang', 'Arrived'), size: 'narrow', cell: (event) => <Time at={event.receivedAt} /> },
                   { title: t('Meldung', 'Event'), size: 'medium', cell: (event) => <EventCell event={event} /> },
-                  { title: t('Ursache', 'Cause'), cell: (event) => <Detail text={event.quarantined} /> },
+                  { title: t('Ursache', 'Cause'), cell: (event) => <Detail text={event.codedQuarantined} /> },
                 ]}
               />
               <Pager older={older} />
@@ -90,10 +92,10 @@ export function RefusedView({ query: { source, before } }: { query: Query }) {
                 { title: t('Quelle', 'Source'), size: 'medium', cell: (refusal) => refusal.source },
                 {
                   title: t('Ursache', 'Cause'),
-                  cell: ({ cause, status, detail }) => (
+                  cell: ({ cause, status, codedDetail }) => (
                     <>
                       {causeText(cause)}
-                      <Detail text={`HTTP ${status}: ${detail}`} />
+                      <Detail text={`HTTP ${status}: ${reasonText(codedDetail, language.get())}`} />
                     </>
                   ),
                 },

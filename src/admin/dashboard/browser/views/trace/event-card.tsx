@@ -57,7 +57,7 @@ export function EventCard({ event }: { event: TracedEvent }) {
       {quarantined && (
         <Notice tone="warning">
           {t('Der Inhalt war nicht lesbar und ging an kein Ziel.', 'The body could not be read, and went to no sink.')}
-          <Detail text={quarantined} />
+          <Detail text={event.codedQuarantined} />
         </Notice>
       )}
       <div class="halves">

@@ -59,7 +59,7 @@ function OutcomeList({ event, outcomes }: { event: TracedEvent; outcomes: Outcom
             <StateBadge look={deliveryLooks()[state]} />
           </div>
           {why && <p class="sub">{whyText(why)}</p>}
-          {why?.code !== 'other-operator' && <Detail text={why?.detail} />}
+          {why?.code !== 'other-operator' && <Detail text={why?.codedDetail} />}
           {state === 'dead' && sinks.includes(sink) && (
             <AdminButton
               look="small primary"

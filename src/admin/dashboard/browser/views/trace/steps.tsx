@@ -73,7 +73,7 @@ export function Steps({ event }: { event: TracedEvent }) {
               <div>
                 {text}
                 {step.kind === 'arrived' && <Routes routes={event.routes} />}
-                <Detail text={step.reason ?? step.note} />
+                <Detail text={step.codedReason ?? step.codedNote} />
                 <Detail text={step.reply} />
               </div>
               <span class="kind">
