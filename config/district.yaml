@@ -26,6 +26,10 @@ x-mail: &mail
 
 sinks:
   taxi-mail: { <<: *mail, to: dispo@taxi.example }
+  taxi-board: # at /boards/taxi-board/<token>; make each token with `openssl rand -hex 24`
+    type: board
+    token: ${TAXI_BOARD_TOKEN}
+    readToken: ${TAXI_CALENDAR_TOKEN}
   bus-queue: { type: sqs, queueUrl: "${BUS_QUEUE_URL}" }
   bus-mail: { <<: *mail, to: leitstelle@kreisbus.example }
   duty-mail: { <<: *mail, to: bereitschaft@kreis.example }
@@ -39,7 +43,8 @@ operators: # an open booking has one: the first that matches
   - name: taxi
     from: [altdorf, neustadt]
     when: data.transportMode == "TAXI" || ride.line in ["R7", "R8"]
-    to: taxi-mail
+    to: [taxi-mail, taxi-board]
+    confirmWithin: 30m
     rideList: { at: "18:00", to: taxi-mail }
   - name: kreisbus
     to: bus-queue

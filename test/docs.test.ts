@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
@@ -30,6 +31,7 @@ const BASE = {
     dispatch: { type: 'sqs', queueUrl: 'https://sqs.eu-central-1.amazonaws.com/123456789012/dispatch.fifo' },
     'duty-mail': MAIL,
     'taxi-mail': MAIL,
+    'taxi-board': { type: 'board', token: hash('sha1', 'board') },
     'bus-mail': MAIL,
     'bus-queue': { type: 'sqs', queueUrl: 'https://sqs.eu-central-1.amazonaws.com/123456789012/bus.fifo' },
     'duty-push': { type: 'http', url: 'https://ntfy.example/duty', format: 'ntfy' },
@@ -55,7 +57,9 @@ test.each(examples)('%s: example %i passes `weiche check`', async (_page, _numbe
   };
   const valueFor = (name: string) =>
     /URL/.test(name) ? 'https://service.example/path' : `whsec_${Buffer.from(name.padEnd(32)).toString('base64')}`;
-  const variables = [...yaml.matchAll(/(?<!\$)\$\{(\w+)\}/g)].map(([, name]) => `${name}=${valueFor(name)}\n`);
+  const variables = [...yaml.matchAll(/(?<!\$)\$\{(\w+)\}/g)].map(
+    ([, name]) => `${name}=${/TOKEN/.test(name) ? hash('sha1', name) : valueFor(name)}\n`,
+  );
   const config = writeConfig(stringify(merged), { '.env': variables.join('') });
   for (const [path] of yaml.matchAll(/(?<=\$\{file:)[^}]+|\.\/[\w./-]+\.(pem|key|crt)/g)) {
     const file = join(dirname(config), path);

@@ -33,9 +33,11 @@ test('the demo plays the whole day, ends by itself and leaves nothing', async ()
     /✓ It got all 5, each once: booking.created before booking.canceled/,
     /✓ It compared 10 bookings/,
     /✓ The taxi firm is told: No longer your ride/,
+    /✓ bkg_\w+ is on the firm's own board, for its phone: http:\S+\/boards\/taxi-board\/\w{48}\n/,
+    /✓ Booking: Confirmed by taxi \(via taxi-mail\)/,
     /Changed: trp_R7_0740/,
     /✓ Dispatch is told of the booked ride, no longer at 07:\d\d/,
-    /✓ Dispatch and RufBusle agree on all 11 bookings, 2 of them canceled/,
+    /✓ Dispatch and RufBusle agree on all 11 bus bookings, 2 of them canceled/,
   ]) {
     expect(stdout).toMatch(line);
   }

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { Simulator } from '../../src/cli/simulator/simulator.ts';
 import { localDate } from '../../src/events/calendar.ts';
+import { calendarEvents, tokenOf } from '../bookings/boards/support.ts';
 import { startNtfy } from '../support/servers/ntfy.ts';
 import { startSmtpServer } from '../support/smtp-server.ts';
 import { startSqsServer } from '../support/sqs-server.ts';
@@ -13,7 +14,7 @@ import { prepareWeiche } from '../support/weiche.ts';
 
 const { listen: _, ...district } = parse(readFileSync('config/district.yaml', 'utf8'), { merge: true });
 const towns: Record<string, Simulator> = {};
-let weiche, smtp, sqs, queue, ntfy;
+let weiche, smtp, sqs, queue, ntfy, bookedBefore;
 
 const mailsTo = (address: string, id: string) =>
   smtp.mails.filter(({ recipients, text }) => recipients.includes(address) && text.includes(id));
@@ -24,12 +25,14 @@ beforeAll(async () => {
   [smtp, sqs, ntfy] = await Promise.all([startSmtpServer(), startSqsServer(), startNtfy()]);
   queue = await sqs.createQueue('kreisbus.fifo');
   const env = { SMTP_URL: smtp.url, BUS_QUEUE_URL: queue.url, PUSH_URL: `${ntfy.url}/duty` };
+  Object.assign(env, { TAXI_BOARD_TOKEN: tokenOf('board'), TAXI_CALENDAR_TOKEN: tokenOf('calendar') });
   for (const [seed, name] of Object.keys(district.sources).entries()) {
     const secret = `whsec_${name}`;
     towns[name] = await Simulator.start({ seed, key: `key-${name}`, webhooks: { secret } });
     const variables = { SECRET: secret, API_URL: towns[name].api.url, API_KEY: towns[name].key };
     for (const [suffix, value] of Object.entries(variables)) env[`${name.toUpperCase()}_${suffix}`] = value;
   }
+  bookedBefore = towns.altdorf.book({ tripId: 'trp_R7_0940', wheelchairUsers: 0 }, { webhook: false }).id;
   weiche = await prepareWeiche(district, { env });
   for (const [name, town] of Object.entries(towns)) town.webhooks.settings.url = `${weiche.url}/hooks/${name}`;
   await weiche.start();
@@ -76,6 +79,32 @@ test("a ride for today is pushed to the duty desk, in its mail's words", async (
     priority: 5,
   });
   await expect.poll(() => mailsTo('bereitschaft@kreis.example', id)).toMatchObject([{ subject: push.title }]);
+});
+
+test('the taxi firm confirms a ride by its link, and sees a new time on its board and in its calendar', async () => {
+  const { altdorf } = towns;
+  const read = async (address: string) => (await fetch(`${weiche.url}/boards/taxi-board/${address}`)).text();
+  const onBoard = async (id: string) =>
+    (await read(tokenOf('board'))).split('<li ').findLast((item) => item.includes(id));
+  expect(await onBoard(bookedBefore)).toMatch(/09:\d\d/);
+  expect(await onBoard(bookedBefore)).not.toContain('<form');
+
+  const { id } = altdorf.book({ tripId: 'trp_R7_1340', wheelchairUsers: 0 });
+  const { text } = await until('the order', () => mailsTo('dispo@taxi.example', id)[0]);
+  const [, path] = /https:\/\/weiche\.kreis\.example(\/confirm\/\S+)/.exec(text);
+  await fetch(weiche.url + path, { method: 'POST', body: new URLSearchParams({ answer: 'confirmed' }) });
+  expect(await onBoard(id)).toContain('badge good">Übernommen');
+
+  const inCalendar = async () =>
+    calendarEvents(await read(`${tokenOf('calendar')}.ics`)).find(({ description }) => description.includes(id));
+  const before = await inCalendar();
+  altdorf.updateFeed(({ trips }) => {
+    for (const trip of trips) if (trip.id === 'trp_R7_1340') trip.startsAt += 60;
+  });
+  await expect.poll(() => onBoard(id)).toMatch(/Geändert.*Noch unbestätigt.*Abfahrt: 14:(\d\d) \(bisher 13:\1\)/s);
+  const after = await inCalendar();
+  expect([after.uid, after.sequence > before.sequence]).toEqual([before.uid, true]);
+  expect(Date.parse(after.start) - Date.parse(before.start)).toBe(3_600_000);
 });
 
 test('a line that changes hands takes its ride along, and the cancellation follows it', async () => {

@@ -14,8 +14,8 @@ export function define(command: Command): void {
 const BY_REQUEST = 'by request';
 const LOG_LINES_KEPT = 20;
 
-function printAccess({ weiche }: DemoEnvironment): void {
-  print(`\n  Dashboard  ${weiche.dashboardUrl}\n  Token      ${weiche.token}`);
+function printAccess({ weiche, boardUrl }: DemoEnvironment): void {
+  print(`\n  Dashboard  ${weiche.dashboardUrl}\n  Token      ${weiche.token}\n  Taxi board ${boardUrl}`);
 }
 
 async function stayUp(demo: DemoEnvironment, signal: AbortSignal): Promise<void> {

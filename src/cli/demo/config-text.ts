@@ -5,10 +5,22 @@ interface DemoValues {
   apiKey: string;
   dispatchUrl: string;
   smtpUrl: string;
+  boardToken: string;
+  publicUrl: string;
 }
 
-export const configText = ({ token, secret, apiUrl, apiKey, dispatchUrl, smtpUrl }: DemoValues) => `\
+export const configText = ({
+  token,
+  secret,
+  apiUrl,
+  apiKey,
+  dispatchUrl,
+  smtpUrl,
+  boardToken,
+  publicUrl,
+}: DemoValues) => `\
 listen: 127.0.0.1:0
+publicUrl: ${publicUrl}
 admin:
   listen: 127.0.0.1:0
   token: "${token}"
@@ -42,6 +54,11 @@ sinks:
     from: weiche@musterstadt.example
     to: dispo@taxi.example
     language: en
+  taxi-board:
+    type: board
+    token: "${boardToken}"
+    title: Taxi Musterstadt
+    language: en
   timetable:
     type: gtfs
     source: musterstadt
@@ -50,7 +67,8 @@ sinks:
 operators:
   - name: taxi
     when: data.transportMode == "TAXI"
-    to: taxi-mail
+    to: [taxi-mail, taxi-board]
+    confirmWithin: 30m
   - name: kreisbus
     to: dispatch
 

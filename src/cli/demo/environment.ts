@@ -55,6 +55,7 @@ export interface DemoEnvironment {
   mailbox: Mailbox;
   weiche: GatewayClient;
   publicUrl: string;
+  boardUrl: string;
   configFile: string;
 }
 
@@ -92,9 +93,13 @@ export async function withEnvironment(
     const dispatch = track(await DispatchSystem.start());
     const mailbox = track(await Mailbox.start());
     const addresses = { apiUrl: rufbusle.api.url, dispatchUrl: dispatch.url, smtpUrl: mailbox.url };
-    await writeFile(configFile, configText({ token, secret, apiKey: rufbusle.key, ...addresses }));
+    const values = { token, secret, boardToken: randomBytes(24).toString('hex'), apiKey: rufbusle.key, ...addresses };
+    const configure = async (publicUrl: string) => {
+      await writeFile(configFile, configText({ ...values, publicUrl }));
+      return loadConfig(configFile);
+    };
 
-    const gateway = await Gateway.start(await loadConfig(configFile), {
+    const gateway = await Gateway.start(await configure('http://127.0.0.1'), {
       roles: ['receiver', 'worker'],
       listens: true,
       adminApp,
@@ -103,9 +108,12 @@ export async function withEnvironment(
     });
     track({ close: () => gateway.stop() });
     const { public: publicUrl = '', admin = '' } = gateway.urls;
+    // The links in mails need the port, which is known only now.
+    await gateway.reload(await configure(publicUrl));
+    const boardUrl = `${publicUrl}/boards/taxi-board/${values.boardToken}`;
     rufbusle.webhooks.settings.url = `${publicUrl}/hooks/musterstadt`;
     const weiche = track(new GatewayClient(admin, token, ending.signal));
-    await run({ rufbusle, dispatch, mailbox, weiche, publicUrl, configFile });
+    await run({ rufbusle, dispatch, mailbox, weiche, publicUrl, boardUrl, configFile });
   } finally {
     await closeAll(opened);
   }

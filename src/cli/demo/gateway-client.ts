@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import type { Operation } from '../../admin/operation.ts';
 import { UserError } from '../../platform/errors.ts';
 
-/** The demo looks at the gateway from outside, as the dashboard and a journey planner do. */
+/** The demo looks at the gateway from outside, as the dashboard, an operator and a journey planner do. */
 export class GatewayClient {
   readonly #agent = new Agent();
 
@@ -28,13 +28,19 @@ export class GatewayClient {
     return Buffer.from(await (await this.#fetch(url)).arrayBuffer());
   }
 
+  /** As a browser does for a button on the page at `url`. */
+  async press(url: string, form: Record<string, string>): Promise<void> {
+    const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+    await (await this.#fetch(url, { method: 'POST', headers, body: String(new URLSearchParams(form)) })).dump();
+  }
+
   close(): Promise<void> {
     return this.#agent.destroy();
   }
 
   async #fetch(url: string, options?: Parameters<typeof request>[1]) {
     const { statusCode, body } = await request(url, { ...options, dispatcher: this.#agent, signal: this.signal });
-    if (statusCode !== 200) throw new UserError(`${url} answered ${statusCode}: ${await body.text()}`);
+    if (statusCode >= 400) throw new UserError(`${url} answered ${statusCode}: ${await body.text()}`);
     return body;
   }
 }

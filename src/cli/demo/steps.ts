@@ -3,6 +3,7 @@ import { reconcileNow } from '../../admin/operations/reconciliation.ts';
 import { trace } from '../../admin/operations/trace.ts';
 import type { WeicheEvent } from '../../events/event.ts';
 import type { FeedPublishedData } from '../../events/gateway-data.ts';
+import { confirmationText } from '../../events/wording/confirmation.ts';
 import { clockText, pickupOf } from '../../events/wording/times.ts';
 import { counted, joined } from '../../events/wording/values.ts';
 import type { Booking } from '../simulator/booking.ts';
@@ -160,6 +161,25 @@ const handover: Step = async (demo, report) => {
   await report.observed(`Dispatch has ${rideOf(taken)}`);
 };
 
+const confirmation: Step = async (demo, report) => {
+  const { weiche, boardUrl } = demo;
+  const askedOf = async (id: string) => (await weiche.ask(trace, id)).bookings[0]?.confirmations[0];
+  await report.action('Another ride for the taxi firm, which has 30 minutes to confirm it.');
+  const id = book(demo, 'trp_N1_2430');
+  const [link = ''] = /\S+\/confirm\/\S+/.exec((await mailAbout(demo, report, id)).text ?? '') ?? [];
+  report.expect(link !== '', 'a link in the mail');
+  report.expect(String(await weiche.download(boardUrl)).includes(id), 'the ride to be on the board');
+  await report.observed(`${id} is on the firm's own board, for its phone: ${boardUrl}`);
+  await report.action('The firm opens the link in its mail, and presses "Accepted".');
+  await weiche.download(link);
+  await weiche.press(link, { answer: 'confirmed' });
+  const answered = await report.until('the confirmation', async () => {
+    const asked = await askedOf(id);
+    return asked?.status === 'confirmed' && asked;
+  });
+  await report.observed(confirmationText(answered, 'en'));
+};
+
 const newTimetable: Step = async (demo, report) => {
   const { rufbusle, dispatch, weiche, publicUrl } = demo;
   await report.action('The district moves a trip by five minutes. RufBusle sends feed.updated.');
@@ -180,11 +200,11 @@ const newTimetable: Step = async (demo, report) => {
 };
 
 const closing: Step = async ({ rufbusle, dispatch, weiche }, report) => {
-  const all = [...rufbusle.bookings.values()];
+  const all = [...rufbusle.bookings.values()].filter(({ transportMode }) => transportMode !== 'TAXI');
   const agrees = ({ id, canceled }: Booking) => dispatch.stateOf(id) === (canceled ? 'canceled' : 'open');
   report.expect(all.every(agrees), 'dispatch to agree with RufBusle');
   const canceled = all.filter((booking) => booking.canceled).length;
-  await report.observed(`Dispatch and RufBusle agree on all ${all.length} bookings, ${canceled} of them canceled.`);
+  await report.observed(`Dispatch and RufBusle agree on all ${all.length} bus bookings, ${canceled} of them canceled.`);
   await report.until('every sink to be idle', async () =>
     (await weiche.ask(overview)).sinks.every(({ waiting, dead }) => waiting + dead === 0),
   );
@@ -201,6 +221,7 @@ export const STEPS: Record<string, Step> = {
   'An outage': outage,
   'A lost webhook': lostWebhook,
   'A handover': handover,
+  'A board and a confirmation': confirmation,
   'A new timetable': newTimetable,
   'The end of the day': closing,
 };
