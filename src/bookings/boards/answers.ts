@@ -3,7 +3,13 @@
 
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import { type Answer, statusAt } from '../../events/confirmation.ts';
+import {
+  type Answer,
+  type Confirmation,
+  type ConfirmationStatus,
+  isOrder,
+  statusAt,
+} from '../../events/confirmation.ts';
 import { isAppointment } from '../../events/wording/booking.ts';
 import { answerLabels, confirmationBadge } from '../../events/wording/confirmation.ts';
 import type { Language } from '../../events/wording/language.ts';
@@ -26,14 +32,18 @@ const stateInput = ({ source, id, confirmation }: Entry) =>
 /** The id of a booking's place on the page, to which a press leads back. */
 export const anchorOf = (source: string, subject: string) => `b${hash('sha1', `${source}:${subject}`).slice(0, 12)}`;
 
+function badgeText(asked: Confirmation, status: ConfirmationStatus['status'], language: Language) {
+  if (status === 'confirmed') return answerLabels(asked, false, language)[0]?.label;
+  if (isOrder(asked)) return confirmationBadge({ status }, language);
+  // "Not confirmed" beside "Canceled" would read as if the ride might still take place.
+  return status === 'lapsed' ? undefined : WORDS[language].confirmReceipt;
+}
+
 export function answerBadge({ confirmation }: Entry, language: Language): Markup | undefined {
   if (!confirmation) return undefined;
   const { status } = statusAt(Date.now(), confirmation);
-  const text =
-    status === 'confirmed'
-      ? answerLabels(confirmation, false, language)[0]?.label
-      : confirmationBadge({ status }, language);
-  return html` <span class="badge ${BADGE_LOOKS[status]}">${text}</span>`;
+  const text = badgeText(confirmation, status, language);
+  return text ? html` <span class="badge ${BADGE_LOOKS[status]}">${text}</span>` : undefined;
 }
 
 export function answerForm(entry: Entry, { language, canAnswer }: BoardView): Markup | undefined {

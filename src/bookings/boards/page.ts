@@ -13,6 +13,7 @@ import type { Entry } from './entries.ts';
 import {
   type BoardView,
   cameAtShortNotice,
+  changedValues,
   changeOf,
   clockOf,
   countAt,
@@ -84,7 +85,10 @@ function bookingItem(entry: Entry, tripDay: string, view: BoardView): Markup {
   const clock = joined(' ', otherDay, clockOf(entry)?.replace('–', '–\u200b') ?? words.noTime);
   const stops = `${stopText(event, 'boardingStop') ?? '?'} → ${stopText(event, 'alightingStop') ?? '?'}`;
   const [what, who] = isAppointment(event)
-    ? [serviceOf(entry) ?? '', joined(' · ', ...customerOf(entry))]
+    ? [
+        serviceOf(entry) ?? '',
+        html`${customerOf(entry).map((part) => part && html`<span class="customer">${part}</span> `)}`,
+      ]
     : [stops, event.data !== undefined && counted(countAt(entry, 'seats'), 'seats', language)];
   const badges = [
     badge(isOff ? 'danger' : event.state === 'open' ? 'caution' : '', statusOf(entry, language)),
@@ -99,9 +103,10 @@ function bookingItem(entry: Entry, tripDay: string, view: BoardView): Markup {
     namesSource && isAppointment(event) && entry.source,
     namesOperator && oneLine(event.operator),
   );
+  const changes = changedValues(entry, language);
   const anchor = entry.confirmation && html` id="${anchorOf(entry.source, entry.id)}"`;
   return html`<li class="booking${isUrgent && ' urgent'}"${anchor}><p class="clock">${struck(clock)}</p>
-<div><p>${struck(html`<b>${what}</b>`)}</p><p>${who && struck(who)}${badges}</p><p class="muted">${details}</p></div>${answerForm(entry, view)}</li>`;
+<div><p>${struck(html`<b>${what}</b>`)}</p><p>${who && struck(who)}${badges}</p>${changes && html`<p>${changes}</p>`}<p class="muted">${details}</p></div>${answerForm(entry, view)}</li>`;
 }
 
 function tripHeading(trip: Trip, { language, namesSource }: BoardView): Markup {

@@ -1,12 +1,13 @@
 // An entry in words, for the page, the calendar and the CSV file alike.
 
+import { messageFor } from '../../delivery/content/for-event.ts';
 import { isShortNotice } from '../../events/ride.ts';
 import { bookingHappening, isAppointment, isRequest } from '../../events/wording/booking.ts';
 import { eventTypeName, stateName } from '../../events/wording/event-names.ts';
 import type { Language } from '../../events/wording/language.ts';
 import { listedStatus } from '../../events/wording/ride-list.ts';
 import { clockText, pickupOf } from '../../events/wording/times.ts';
-import { countOf, oneLine } from '../../events/wording/values.ts';
+import { countOf, joined, oneLine } from '../../events/wording/values.ts';
 import { valueAt } from '../../platform/json.ts';
 import type { Entry } from './entries.ts';
 
@@ -22,6 +23,7 @@ export const WORDS = {
     asOf: 'Stand:',
     outdated: 'Keine Verbindung. Diese Liste ist vielleicht nicht mehr aktuell.',
     download: 'Als Tabelle (CSV)',
+    confirmReceipt: 'Bitte Erhalt bestätigen',
     changeAnswer: 'Antwort ändern',
     confirmAll: (count: number) => `Alle ${count} unbestätigten bestätigen`,
     notTaken: [
@@ -47,6 +49,7 @@ export const WORDS = {
     asOf: 'As of',
     outdated: 'No connection. This list may be out of date.',
     download: 'As a spreadsheet (CSV)',
+    confirmReceipt: 'Please confirm receipt',
     changeAnswer: 'Change the answer',
     confirmAll: (count: number) => `Confirm all ${count} unconfirmed`,
     notTaken: [
@@ -110,6 +113,14 @@ export const statusOrOpen = (entry: Entry, language: Language) =>
 
 /** "Geändert" or "Verschoben", if the last news of an open booking was that. A new operator alone changes no ride. */
 export function changeOf({ event }: Entry, language: Language): string | undefined {
-  const isChanged = event.type === 'booking.rescheduled' || event.changed?.some((field) => field !== 'operator');
+  const isOfRide = event.changed?.some((field) => field !== 'operator') ?? true;
+  const isChanged = event.type === 'booking.rescheduled' || (event.type === 'booking.changed' && isOfRide);
   return isChanged && event.state === 'open' ? eventTypeName(event.type, language) : undefined;
+}
+
+/** "Abfahrt: 07:45 (bisher 07:40)", as in the mail. Whoever confirms a change on the board has to see what it is. */
+export function changedValues(entry: Entry, language: Language): string | undefined {
+  if (!entry.event.changed || !changeOf(entry, language)) return undefined;
+  const changed = messageFor(entry.event, language).facts?.filter(({ stressed }) => stressed) ?? [];
+  return joined(' · ', ...changed.map(({ label, value }) => `${label}: ${value}`));
 }

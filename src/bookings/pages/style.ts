@@ -50,10 +50,12 @@ footer { margin-top: 1.5rem; }
 summary { padding: 0.2rem 0; color: var(--accent); font-size: 0.875rem; cursor: pointer; }
 
 .trip { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 0.75rem; padding: 0.45rem 0.75rem; border-bottom: 1px solid var(--line); }
-.booking { display: grid; grid-template-columns: 3.4rem 1fr; gap: 0.5rem; padding: 0.5rem 0.75rem; }
+.booking { display: grid; grid-template-columns: 3.6rem 1fr; gap: 0.5rem; padding: 0.5rem 0.75rem; }
 .booking + .booking { border-top: 1px solid var(--line); }
 .booking.urgent { background: var(--caution-wash); }
 .booking s { color: var(--muted); }
+.customer { display: inline-block; margin-right: 0.4rem; }
+s .customer { text-decoration: inherit; }
 .clock { font-weight: 700; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 
 /* Margin boxes take the place of the browser's own header and footer, which would print the address with its token. */
@@ -65,10 +67,11 @@ summary { padding: 0.2rem 0; color: var(--accent); font-size: 0.875rem; cursor: 
 @media print {
   :root { color-scheme: light; --page: #fff; --line: #777; font-size: 10pt; }
   body { max-width: none; padding: 0; }
-  form, .screen-only { display: none; }
+  .answers, .screen-only { display: none; }
   h2, .trip { break-after: avoid; }
   .card { overflow: visible; }
-  .booking { grid-template-columns: 6.5rem 1fr; padding-block: 0.25rem; break-inside: avoid; }
+  .booking.urgent { background: none; }
+  .booking { grid-template-columns: 7.5rem 1fr; padding-block: 0.25rem; break-inside: avoid; }
   .booking > div { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 0.75rem; }
   .badge.wheelchair { background: none; color: var(--accent); }
 }`;

@@ -4,6 +4,7 @@ import { revealEvent, showEvent } from '../../admin/operations/events.ts';
 import { type TracedEvent, trace } from '../../admin/operations/trace.ts';
 import type { WeicheEvent } from '../../events/event.ts';
 import { bookingSummary } from '../../events/wording/booking.ts';
+import { answerText } from '../../events/wording/confirmation.ts';
 import { causeText, handoverText } from '../../events/wording/handover.ts';
 import { formatTime, printTable } from '../format.ts';
 import { describeStatus, typeText } from '../moves.ts';
@@ -54,9 +55,11 @@ function printEvent(event: TracedEvent & { event?: WeicheEvent }): void {
   print();
   printTable(
     ['TIME', 'WHAT', 'SINK', 'DETAIL'],
-    steps.map(({ at, kind, sink, status, reason, reply, note, cause, to }) => [
+    steps.map(({ at, kind, sink, status, reason, reply, note, cause, to, operator = '', via }) => [
       ...[formatTime(at), status ? ATTEMPTS[status] : kind, sink],
-      joined(': ', reason, reply, note, cause, to && `to ${to}`),
+      kind === 'confirmed' || kind === 'declined'
+        ? answerText({ status: kind, operator, via }, 'en')
+        : joined(': ', reason, reply, note, cause, to && `to ${to}`),
     ]),
   );
   print();

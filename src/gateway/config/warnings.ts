@@ -2,6 +2,7 @@ import { hasRides } from '../../intake/sources/registry.ts';
 import type { Path, Report } from '../../platform/config-issue.ts';
 import { isBase64Secret } from '../../platform/standard-webhooks.ts';
 import type { EventKind } from '../../routing/conditions/event-kinds.ts';
+import { ownSinks } from '../../routing/confirmations.ts';
 import type { Route } from '../../routing/route.ts';
 import type { Located } from './check-splits.ts';
 import type { PartialConfig } from './partial-config.ts';
@@ -108,6 +109,20 @@ function warnOfOperatorLists({ sources }: Settings, operators: readonly Located[
   }
 }
 
+/** An operator that is asked to confirm, but has nothing to press, would raise an alarm for every ride. */
+function warnOfMissingButtons({ sinks, publicUrl }: Settings, operators: readonly Located[], warn: Warn): void {
+  const all = operators.map(({ route }) => route);
+  for (const { route, path } of operators.filter((each) => each.route.confirmWithin !== undefined)) {
+    const own = ownSinks(route, all).flatMap((name) => sinks[name] ?? []);
+    // An HTTP sink that sends the event itself has no link in it.
+    const hasLinks = own.some((sink) => sink.type === 'email' || (sink.type === 'http' && (sink.format ?? sink.body)));
+    const at = [...path, 'confirmWithin'];
+    if (hasLinks && !publicUrl) warn(at, 'without "publicUrl", its mails and pushes have no link to confirm with');
+    if (!hasLinks && !own.some(({ type }) => type === 'board'))
+      warn(at, 'it has nowhere to confirm; give it a mail, a push or a board that no other operator shares');
+  }
+}
+
 function warnOfRawKeys({ sinks }: Settings, warn: Warn): void {
   for (const [name, sink] of Object.entries(sinks)) {
     if (sink.type === 'http' && sink.secret && !sink.secret.every(isBase64Secret))
@@ -151,5 +166,6 @@ export function reportWarnings(
   warnOfUnroutedAlarms(settings, routes, kinds, warn);
   warnOfUnroutedRideLists(settings, located, warn);
   warnOfOperatorLists(settings, operators, warn);
+  warnOfMissingButtons(settings, operators, warn);
   warnOfRawKeys(settings, warn);
 }

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { escapeHtml } from '../../../src/platform/html.ts';
 import { CUSTOMER } from '../../support/bodies.ts';
+import { HOSTILE_TEXT, NON_ASCII_TEXT } from '../../support/events.ts';
 import { type RedisServer, startRedis } from '../../support/redis-server.ts';
 import { ADMIN_TOKEN } from '../../support/weiche.ts';
 import { type Boards, calendarEvents, day, startBoards, tokenOf } from './support.ts';
@@ -137,6 +139,19 @@ describe('what a board shows', () => {
     expect(await boards.rowOf('room', 'odd')).toMatchObject({ Leistung: `'${line}` });
     const lines = (await boards.textOf('room', '.ics')).split('\r\n');
     expect(lines.filter((each) => Buffer.byteLength(each) > 75)).toEqual([]);
+  });
+
+  test.each([
+    ['hostile', HOSTILE_TEXT],
+    ['non-ASCII', NON_ASCII_TEXT],
+  ])('%s text arrives as text in all three', async (id, boardingStopId) => {
+    await boards.ride(id, { boardingStopId });
+    const line = boardingStopId.replace(/\s+/g, ' ').trim();
+    expect(await boards.textOf('taxi')).toContain(escapeHtml(line));
+    expect([(await boards.eventOf('taxi', id)).location, (await boards.rowOf('taxi', id)).Einstieg]).toEqual([
+      line,
+      line,
+    ]);
   });
 
   test('a board that is added later is filled by reroute', async () => {

@@ -160,6 +160,7 @@ describe('the district', () => {
     const [status, trace] = await Promise.all([boards.weiche.cli('status'), boards.weiche.cli('trace', 'refused')]);
     expect(status).toMatchObject({ code: 1, stdout: expect.stringContaining('refused') });
     expect(trace.stdout).toMatch(/! Booking: Declined by taxi \(via taxi-mail\), .*weiche assign refused OPERATOR/);
+    expect(trace.stdout).toMatch(/\d\d:\d\d +declined +Declined by taxi \(via taxi-mail\)/);
     const { text } = await until('the alarm', () => alarmsAbout('refused')[0]);
     for (const part of ['vom Betreiber abgelehnt', '07:40', 'taxi', 'weiche assign']) expect(text).toContain(part);
 

@@ -61,7 +61,7 @@ test('without JavaScript it has the days by trip and time, with what stands out'
     ['Kurzfristig', 'Noch unbestätigt'],
     ['1 Rollstuhl', 'Noch unbestätigt'],
     ['Storniert'],
-    ['Nicht mehr Ihre Fahrt', 'Noch unbestätigt'],
+    ['Nicht mehr Ihre Fahrt', 'Bitte Erhalt bestätigen'],
     ['Noch unbestätigt'],
   ]);
   expect(await page.locator('li:has(s) .muted').allTextContents()).toEqual(['called_off', 'handed_over']);
@@ -69,6 +69,8 @@ test('without JavaScript it has the days by trip and time, with what stands out'
   expect(await page.locator('meta[http-equiv=refresh]').getAttribute('content')).toBe('60');
   const [download] = await Promise.all([page.waitForEvent('download'), page.locator('footer a').click()]);
   expect(download.suggestedFilename()).toBe('taxi.csv');
+  await page.emulateMedia({ media: 'print' });
+  expect(await page.locator('button:visible, a:visible').count()).toBe(0);
 });
 
 test.each([
@@ -91,8 +93,6 @@ test('without JavaScript one press declines a ride, and one confirms all the res
   await item(page, 'handed_over').locator('.badge', { hasText: 'Zur Kenntnis genommen' }).waitFor();
   expect(await page.locator('.badge.good').count()).toBe(5);
   expect(await item(page, 'first_stop').locator('.badge').allTextContents()).toEqual(['Abgelehnt']);
-  await page.emulateMedia({ media: 'print' });
-  expect(await page.locator('button:visible, summary:visible, a:visible').count()).toBe(0);
 });
 
 test("a link's page is accessible and fits a phone, in the language of its mail", async () => {

@@ -64,6 +64,16 @@ export function mistakesIn(settings: unknown): string {
 
 export const statuses = (outcomes: Outcome[]) => outcomes.map((outcome) => outcome.status);
 
+/** The part of the contract that also holds for a sink without a destination. */
+export async function expectDiscreet(sink: Sink, { settings, secrets }: Pick<SinkFixture, 'settings' | 'secrets'>) {
+  const preview = sink.preview(sink.format(aDelivery()));
+  expect(preview).toContain('Rathaus');
+  const probe = await sink.probe();
+  expect(probe).toEqual({ ok: true, detail: expect.stringMatching(/\w/) });
+  const shown = JSON.stringify([preview, probe, destinationOf(sinkSettings.parse(settings))]);
+  for (const secret of secrets) expect(shown).not.toContain(secret);
+}
+
 /** What every sink promises, whatever it talks to. */
 export function sinkContract(kind: string, createFixture: () => Promise<SinkFixture>, { replies = true } = {}) {
   async function setUp() {
@@ -127,12 +137,8 @@ export function sinkContract(kind: string, createFixture: () => Promise<SinkFixt
     });
 
     test('formatting, previewing and probing deliver nothing and show no secret', async () => {
-      const { fixture, sink, expectNoSecretIn } = await setUp();
-      const preview = sink.preview(sink.format(aDelivery()));
-      expect(preview).toContain('Rathaus');
-      const probe = await sink.probe();
-      expect(probe).toEqual({ ok: true, detail: expect.stringMatching(/\w/) });
-      expectNoSecretIn([preview, probe, destinationOf(sinkSettings.parse(fixture.settings))]);
+      const { fixture, sink } = await setUp();
+      await expectDiscreet(sink, fixture);
       expect(await fixture.received()).toEqual([]);
     });
 
