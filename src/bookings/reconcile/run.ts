@@ -1,6 +1,7 @@
 import { newestOf } from '../../events/booking.ts';
 import { localDate } from '../../events/calendar.ts';
 import { TEST_PREFIX } from '../../events/event-types.ts';
+import { ReasonError } from '../../events/wording/reason-error.ts';
 import { coded, inEnglish } from '../../events/wording/reasons.ts';
 import { counted } from '../../events/wording/values.ts';
 import { type ApiDependencies, apiFor } from '../../intake/api-for.ts';
@@ -39,8 +40,7 @@ const MAX_MEMORY_SHARE = 0.85;
 async function requireRoom(redis: RedisAccess): Promise<void> {
   const { usedBytes, limitBytes } = await redis.memory();
   if (!limitBytes || usedBytes <= limitBytes * MAX_MEMORY_SHARE) return;
-  const codedReason = coded('no_room_to_reconcile');
-  throw Object.assign(new UserError(inEnglish(codedReason)), { codedReason });
+  throw new ReasonError(coded('no_room_to_reconcile'));
 }
 
 const PAGES_AT_ONCE = 4;

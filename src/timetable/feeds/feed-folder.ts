@@ -1,6 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { errorCode, UserError } from '../../platform/errors.ts';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
+import { errorCode } from '../../platform/errors.ts';
 import type { FeedState } from './feed-state.ts';
 
 /** A version's files never change. They are removed only several publications after it was replaced. */
@@ -40,8 +42,8 @@ export class FeedFolder {
       return JSON.parse(await readFile(this.statePath, 'utf8'));
     } catch (error) {
       if (errorCode(error) === 'ENOENT') return { revision: 0, versions: [], rejected: [], unannounced: [] };
-      const advice = error instanceof SyntaxError ? '; delete it, and the feed is fetched afresh' : '';
-      throw new UserError(`cannot read ${this.statePath} (${errorCode(error)})${advice}`);
+      const params = { path: this.statePath, code: errorCode(error) };
+      throw new ReasonError(coded(error instanceof SyntaxError ? 'feed_state_damaged' : 'cannot_read', params));
     }
   }
 

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { constants, copyFile, mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { ifPresent, moveDurably, sync } from '../../platform/durable-files.ts';
 import { errorCode, UserError } from '../../platform/errors.ts';
 import type { UsableFeed } from '../gtfs/inspection.ts';
@@ -43,7 +45,7 @@ export class FolderWriter {
   /** A worker that was frozen past its lock must not undo its successor's work. */
   async #refuseIfOvertaken(): Promise<void> {
     if ((await this.feed.folder.read()).revision === this.state.revision) return;
-    throw new UserError("the feed's folder was changed by another worker meanwhile");
+    throw new ReasonError(coded('feed_folder_changed'));
   }
 
   async #scratchPath(): Promise<string> {
@@ -95,7 +97,9 @@ export class FolderWriter {
       await moveDurably(draft, path);
     } catch (error) {
       await remove(draft).catch(() => {});
-      throw error instanceof UserError ? error : new UserError(`cannot write ${path} (${errorCode(error)})`);
+      throw error instanceof UserError
+        ? error
+        : new ReasonError(coded('cannot_write', { path, code: errorCode(error) }));
     }
     await this.save({ ...this.state, placed: await stampOf(path, version) });
   }

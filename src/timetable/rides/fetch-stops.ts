@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import type { RufbusleApi } from '../../intake/sources/rufbusle/api-client.ts';
-import { UserError } from '../../platform/errors.ts';
 import type { StopList } from './stop-list.ts';
 
 /** A district has some thousand stops. Every node holds the list in memory. */
@@ -9,7 +10,7 @@ const MAX_CHARACTERS = 4_000_000;
 
 function refuseIfTooLarge(count: number, characters: number): void {
   if (count <= MAX_STOPS && characters <= MAX_CHARACTERS) return;
-  throw new UserError(`the list is over the limit of ${MAX_STOPS} stops or ${MAX_CHARACTERS} characters`);
+  throw new ReasonError(coded('stops_too_many', { stops: MAX_STOPS, characters: MAX_CHARACTERS }));
 }
 
 /** Fetches the whole list, or throws. Where some items cannot be read, the `previous` names fill the gaps. */
@@ -31,7 +32,7 @@ export async function fetchStops(
     for (const { id, name } of page.items) add(id, name);
   }
   if (names.size === 0) {
-    throw new UserError(malformed > 0 ? 'no stop could be read; check api.stops with `weiche doctor`' : 'it is empty');
+    throw new ReasonError(coded(malformed > 0 ? 'stops_unreadable' : 'stops_empty'));
   }
   if (malformed > 0) for (const [id, name] of previous) if (!names.has(id)) add(id, name);
   const content = { api: api.settings.url, stops: [...names] };

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { secretCheck } from '../../../src/admin/doctor/local-checks.ts';
+import { coded } from '../../../src/events/wording/reasons.ts';
 import { readBody } from '../../../src/intake/sources/envelope.ts';
 import { senderOf, sourceSettings } from '../../../src/intake/sources/registry.ts';
 import { hmacScheme } from '../../../src/intake/sources/signature.ts';
@@ -42,7 +43,7 @@ test('a type holds nothing that a header, a key or a topic would misread, and is
   expect(read(keys, { type: 'a/b c#+*ä"d' }).type).toBe('a.b_c_d');
   expect(read(keys, { type: 'a\r\nb' }).kind).toBe('unreadable');
   expect(read(keys, { type: 'x'.repeat(150) }).type).toHaveLength(100);
-  expect(read(keys, { type: ['a'] })).toEqual({ kind: 'unreadable', cause: 'no type at body.type' });
+  expect(read(keys, { type: ['a'] })).toEqual({ kind: 'unreadable', cause: coded('no_type', { places: 'body.type' }) });
   expect(read({ ...SIGNED, fields: { type: 'body.constructor.name' } }, {}).kind).toBe('unreadable');
   expect(read({ preset: 'standard-webhooks' }, {}, { 'webhook-id': 'msg_1' }).type).toBe('webhook');
 });

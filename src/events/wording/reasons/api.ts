@@ -85,4 +85,15 @@ export const API_REASONS = {
     'The store is nearly full. Mend the sink that is behind, or give Redis more memory.',
     'Der Speicher ist fast voll. Das Ziel mit dem Rückstau instand setzen, oder Redis mehr Speicher geben.',
   ],
+
+  // The stop list
+  stops_empty: ['it is empty', 'die Liste ist leer'],
+  stops_unreadable: [
+    'no stop could be read; check api.stops with `weiche doctor`',
+    'keine Haltestelle war lesbar; api.stops mit `weiche doctor` prüfen',
+  ],
+  stops_too_many: [
+    'the list is over the limit of {stops} stops or {characters} characters',
+    'die Liste hat mehr als {stops} Haltestellen oder {characters} Zeichen',
+  ],
 } as const satisfies ReasonTexts;

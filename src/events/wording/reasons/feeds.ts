@@ -117,6 +117,18 @@ export const FEED_REASONS = {
     'eine unkomprimierte Datei begann nicht mit ihrer Größe',
   ],
 
+  // The feed's folder
+  cannot_read: ['cannot read {path} ({code})', '{path} lässt sich nicht lesen ({code})'],
+  cannot_write: ['cannot write {path} ({code})', '{path} lässt sich nicht schreiben ({code})'],
+  feed_state_damaged: [
+    'cannot read {path} ({code}); delete it, and the feed is fetched afresh',
+    '{path} lässt sich nicht lesen ({code}); nach dem Löschen der Datei wird der Fahrplan neu abgerufen',
+  ],
+  feed_folder_changed: [
+    "the feed's folder was changed by another worker meanwhile",
+    'ein anderer Prozess hat den Ordner des Fahrplans inzwischen geändert',
+  ],
+
   // The ride index
   index_without_times: [
     'the feed is too large for the ride index: rides get no times from it',
