@@ -34,11 +34,14 @@ export async function requireSomeBooking(
   return [found, ...others];
 }
 
-/** The one booking of this id or reference. */
+/** The one booking of this id or reference. A `webhook` source may have a subject of the same name, which is none. */
 export async function requireBooking(services: Pick<Services, 'store' | 'settings'>, name: BookingName) {
-  const found = await requireSomeBooking(services, name);
-  if (found.length > 1) throw severalFit(found);
-  return found[0];
+  const all = await requireSomeBooking(services, name);
+  const [found, ...others] = all.filter(({ source }) => services.settings.sources[source]?.type !== 'webhook');
+  if (!found)
+    throw new UserError(`${name.booking} is no booking, but a subject of the webhook source ${all[0].source}.`);
+  if (others.length > 0) throw severalFit([found, ...others]);
+  return found;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { type Booking, newestOf } from '../events/booking.ts';
+import { isOfBooking } from '../events/event.ts';
 import { coded } from '../events/wording/reasons.ts';
 import type { Intake } from '../intake/intake.ts';
 import { isJsonObject, valueAt } from '../platform/json.ts';
@@ -34,14 +35,13 @@ const sourceOfBooking = (orderingKey: string) => /^([^:/]+):/.exec(orderingKey)?
 async function sourcesOfRides(store: Store, sink: string, upTo: string): Promise<string[]> {
   const sources = new Set<string>();
   for await (const refs of walkHeld(store, sink, upTo)) {
-    const others: string[] = [];
-    for (const { orderingKey, eventId } of refs.map(decodeRef)) {
-      const source = sourceOfBooking(orderingKey);
-      if (source) sources.add(source);
-      else others.push(eventId);
-    }
-    for (const stored of await readEvents(store, others)) {
-      if (stored?.event.type !== 'rides.listed') continue;
+    const unclear = refs.map(decodeRef).filter(({ orderingKey }) => !sources.has(sourceOfBooking(orderingKey) ?? ''));
+    const ids = unclear.map(({ eventId }) => eventId);
+    for (const stored of await readEvents(store, ids)) {
+      // An event of a `webhook` source cannot go stale.
+      if (!stored || stored.event.generic) continue;
+      if (isOfBooking(stored.event)) sources.add(stored.event.source);
+      if (stored.event.type !== 'rides.listed') continue;
       // An operator's list covers several sources.
       const covered = valueAt(stored.event.data, 'sources');
       for (const source of isJsonObject(covered) ? Object.keys(covered) : [stored.event.source]) sources.add(source);

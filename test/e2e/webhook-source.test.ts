@@ -1,13 +1,13 @@
 import { createHmac } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { adminClient, VIEWER_TOKEN } from '../support/admin-client.ts';
-import { SECRET } from '../support/bodies.ts';
+import { rufbusleBody, SECRET } from '../support/bodies.ts';
 import { startHttpReceiver } from '../support/http-receiver.ts';
 import { startSmtpServer } from '../support/smtp-server.ts';
 import { startSqsServer } from '../support/sqs-server.ts';
-import { SOURCES, startWeiche, type Weiche } from '../support/weiche.ts';
+import { prepareWeiche, SOURCES, startWeiche, type Weiche } from '../support/weiche.ts';
 
 const BIG = '820982911946154508';
 const personalData = 'include';
@@ -73,7 +73,7 @@ const sentTo = (path: string) => receiver.requests.filter((request) => request.p
 const archived = (subject: string) => weiche.lines().filter((event) => event.subject === subject);
 
 test('every kind of sink gets the body as it was sent, or in words', async () => {
-  const body = `{\r\n\t"id": ${BIG},\n "total_price": 1.50, "note": "<b>a\\u00e4\\/</b>"\n}\n`;
+  const body = `{\r\n\t"id": ${BIG},\n "total_price": 1.50, "gift": "🚌", "note": "<b>a\\u00e4\\/</b>"\n}\n`;
   const response = await weiche.post('shop', body, {
     'x-shopify-hmac-sha256': hmac(body).digest('base64'),
     'x-shopify-topic': 'orders/paid',
@@ -85,7 +85,7 @@ test('every kind of sink gets the body as it was sent, or in words', async () =>
   await expect.poll(() => archived(BIG)).toHaveLength(1);
   expect(textOf('events.jsonl')).toContain(asSent);
   expect(archived(BIG)[0]).toMatchObject({ generic: true, headers: { 'x-shopify-shop-domain': expect.any(String) } });
-  await expect.poll(async () => (await queue.messages())[0]?.body).toContain(asSent);
+  await expect.poll(async () => (await queue.messages())[0]?.body).toContain(asSent.replace('🚌', '\\ud83d\\ude8c'));
   await expect.poll(() => sentTo('plain')[0]?.body).toContain(asSent);
 
   const title = `shop: orders.paid ${BIG}`;
@@ -150,7 +150,11 @@ test("a type that is named like a booking's or an alarm's makes it neither", asy
     events: types.map(() => ({ generic: true, deliveries: [{ sink: 'archive' }] })),
   });
   expect(weiche.lines('rides.jsonl')).toEqual([]);
-  expect((await weiche.cli('assign', 'namesake', 'bus')).code).toBe(1);
+
+  const assign = () => adminClient(weiche).post('/api/bookings/namesake/assign', { operator: 'bus' });
+  expect((await assign()).text).toContain('is no booking, but a subject of the webhook source app');
+  await weiche.post('musterstadt', rufbusleBody('booking.created', { id: 'namesake' }));
+  expect((await assign()).status).toBe(200);
 });
 
 test('the body is hidden from viewers and logs, is replayed, and is reached by an erasure', async () => {
@@ -186,6 +190,17 @@ test('the body is hidden from viewers and logs, is replayed, and is reached by a
   const { body: report } = await admin.post('/api/erase', { email: 'anna@example.org' });
   expect(report).toMatchObject({ events: 4, erased: 4, sinks: [{ sink: 'archive', received: 3 }] });
   expect((await revealed()).join()).not.toMatch(/Lindenweg|example\.org/);
+});
+
+test('a restore does not hold such events back, as it does bookings', async () => {
+  await adminClient(weiche).post('/api/sinks/large/pause');
+  await toApp({ event: 'sum', total: 500, order: { id: 'restored' } });
+  expect(await weiche.cli('backup', 'now.backup')).toMatchObject({ code: 0 });
+  const other = await prepareWeiche({ sinks: { large: { type: 'file', path: './large.jsonl', personalData } } });
+  onTestFinished(other.dispose);
+  const restored = await other.cli('restore', join(weiche.dir, 'now.backup'));
+  expect(restored).toMatchObject({ code: 0, stdout: expect.not.stringContaining('held') });
+  await adminClient(weiche).post('/api/sinks/large/resume');
 });
 
 test('`send` signs a sample of any type, or a file', async () => {

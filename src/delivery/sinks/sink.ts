@@ -8,20 +8,20 @@ import type { Outbound } from '../../platform/outbound/outbound.ts';
 import type { CodedReason } from '../../platform/reason.ts';
 import type { Circumstances } from '../content/circumstances.ts';
 
-/**
- * JSON allows these unescaped, but not every receiver does. SQS takes only XML characters, some SQS-compatible servers
- * refuse surrogate pairs as well, and some line readers split at U+0085, U+2028 and U+2029.
- */
-const UNSAFE_CHARACTERS = /[\u0085\u2028\u2029\ud800-\udfff\ufffe\uffff]/g;
+/** JSON allows these unescaped, but some line readers split at them. */
+const LINE_SEPARATORS = /[\u0085\u2028\u2029]/g;
 
-/** An event, or a piece of one, on one line. Parsing it gives back every string and digit unchanged. */
-export function eventJson(event: object): string {
+/**
+ * An event, or a piece of one, on one line. Parsing it gives back every string and digit unchanged.
+ * `toEscape` matches the UTF-16 units that are written as escapes. None of them may be ASCII.
+ */
+export function eventJson(event: object, toEscape = LINE_SEPARATORS): string {
   const { data } = event as { data?: unknown };
   const json =
     data instanceof JsonText
       ? `${stringifyExactly({ ...event, data: undefined }).slice(0, -1)},"data":${data.text}}`
       : stringifyExactly(event);
-  return json.replace(UNSAFE_CHARACTERS, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return json.replace(toEscape, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /** One event on its way to one sink. Personal data has been left out already, unless the sink asks for it. */

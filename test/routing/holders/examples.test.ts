@@ -243,3 +243,16 @@ test('telling operators again after a restore revives no booking that was cancel
   const openAt = (id: string) => ['taxi', 'bus'].filter((sink) => newestAt(sink, id)?.state === 'open');
   expect(['canceled', 'assigned', 'kept'].map(openAt)).toEqual([[], ['taxi'], ['bus']]);
 });
+
+test("an event that says nothing of the booking's state is never skipped, however late it is, nor in a replay", async () => {
+  await load({ operators: [BUS] });
+  await webhook('created');
+  const rated = happens('rated');
+  await webhook('canceled');
+  await sent();
+  await rig.receive(rated);
+  expect(await sent()).toEqual({ bus: 'rated' });
+  expect(events.at(-1).overtaken).toBe(true);
+  await rig.replay('bkg', false);
+  expect((await sent()).bus).toContain('rated');
+});

@@ -7,7 +7,8 @@ import { eventId } from '../../../events/event-id.ts';
 import type { ListedBooking, ListedTrip, RidesListedData } from '../../../events/gateway-data.ts';
 import { withBookings } from '../../../events/ride-list.ts';
 import { valueAt } from '../../../platform/json.ts';
-import { type Delivery, eventJson } from '../sink.ts';
+import type { Delivery } from '../sink.ts';
+import { sqsJson } from './json.ts';
 
 /** With the rest of the event, a part fits a queue that still has SQS's former limit of 256 KiB. */
 const MAX_PART_BYTES = 240 * 1024;
@@ -17,7 +18,7 @@ export function isRideList({ type, origin, data }: WeicheEvent): boolean {
 }
 
 /** As it stands in a message, with its comma. */
-const bytesOf = (value: ListedTrip | ListedBooking) => Buffer.byteLength(eventJson(value)) + 1;
+const bytesOf = (value: ListedTrip | ListedBooking) => Buffer.byteLength(sqsJson(value)) + 1;
 
 /** The trip whole or, if it alone is larger than a part, in pieces that each fit one. */
 function* piecesOf(trip: ListedTrip): Generator<{ trip: ListedTrip; bytes: number }> {

@@ -6,7 +6,7 @@ import { coded } from '../../../events/wording/reasons.ts';
 import { parseExactly } from '../../../platform/exact-json.ts';
 import type { CodedReason } from '../../../platform/reason.ts';
 import type { Delivery } from '../sink.ts';
-import { eventJson } from '../sink.ts';
+import { sqsJson } from './json.ts';
 import { shortened } from './shorten.ts';
 
 export interface SqsMessage {
@@ -44,7 +44,7 @@ function messageOf(body: string, event: WeicheEvent): SqsMessage {
  * stays JSON that every consumer can act on, and the whole event goes with it compressed.
  */
 function shortMessageOf(whole: string, event: WeicheEvent): SqsMessage {
-  const { entry, bytes } = messageOf(eventJson(shortened(parseExactly(whole) as WeicheEvent)), event);
+  const { entry, bytes } = messageOf(sqsJson(shortened(parseExactly(whole) as WeicheEvent)), event);
   const wholeEvent = { DataType: 'Binary', BinaryValue: gzipSync(whole) };
   // Counted in base64, as it travels, since some servers that speak SQS's protocol count it so.
   const bytesWithWhole =
@@ -58,7 +58,7 @@ function shortMessageOf(whole: string, event: WeicheEvent): SqsMessage {
 }
 
 export function sqsMessage({ event, key }: Delivery, fifo: boolean): SqsMessage {
-  const body = eventJson(event);
+  const body = sqsJson(event);
   let message = messageOf(body, event);
   // Weiche's own events are no use in part: a ride list would look complete without its rides.
   if (message.bytes > MAX_BYTES && event.origin !== 'gateway') message = shortMessageOf(body, event);

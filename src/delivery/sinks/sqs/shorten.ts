@@ -2,7 +2,7 @@ import { eventSchema, type WeicheEvent } from '../../../events/event.ts';
 import { SENDERS } from '../../../intake/sources/registry.ts';
 import { isJsonObject } from '../../../platform/json.ts';
 import { Field, type Fields, fieldAt, fieldsOf, mergeFields } from '../../../routing/conditions/fields.ts';
-import { eventJson } from '../sink.ts';
+import { sqsJson } from './json.ts';
 
 const MAX_VALUE_BYTES = 4096;
 /** For all fields together that neither Weiche nor a sender documents. */
@@ -13,7 +13,7 @@ const DOCUMENTED: Fields = {
   data: mergeFields(Object.values(SENDERS).map(({ bookings }) => (bookings ? fieldsOf(bookings.data) : {}))),
 };
 
-const bytesOf = (value: unknown) => Buffer.byteLength(eventJson(value as WeicheEvent));
+const bytesOf = (value: unknown) => Buffer.byteLength(sqsJson(value as WeicheEvent));
 
 /**
  * The event without its long values, and without most of its undocumented fields if there are very many.

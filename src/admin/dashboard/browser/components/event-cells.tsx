@@ -8,7 +8,9 @@ import { language, t } from '../state/language.ts';
 import { href } from '../state/location.ts';
 import { TraceLink } from './texts.tsx';
 
-export function eventTitle({ type, quarantined, withdrawn, madeFor, recovered, isRequest }: EventSummary): string {
+export function eventTitle(event: EventSummary): string {
+  const { type, quarantined, withdrawn, madeFor, recovered, isRequest, generic } = event;
+  if (generic && !quarantined) return type;
   if (withdrawn) return t('Zurückgezogen', 'Withdrawn');
   if (madeFor && type === 'booking.created' && !recovered) return t('Übernommen', 'Taken over');
   if (isRequest) return requestName(type, language.get());

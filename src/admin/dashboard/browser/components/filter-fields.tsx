@@ -88,9 +88,15 @@ export function FilterFields({ value, onChange }: FilterProps) {
     value: value[name],
     onChange: (text: string) => onChange({ [name]: text }),
   });
+  // The types of a `webhook` source cannot be listed.
+  const isAnyType = sources.every(({ name, type }) => type === 'webhook' || name !== (value.source || name));
   return (
     <>
-      <Select label={t('Art', 'Type')} choices={typeChoices(routes)} {...field('type')} />
+      {isAnyType ? (
+        <Input label={t('Art', 'Type')} type="search" {...field('type')} />
+      ) : (
+        <Select label={t('Art', 'Type')} choices={typeChoices(routes)} {...field('type')} />
+      )}
       <Select label={t('Quelle', 'Source')} choices={namesOf(sources)} {...field('source')} />
       <Select label={t('Ziel', 'Sink')} choices={namesOf(sinks)} {...field('sink')} />
       <div class="filters period">
