@@ -1,9 +1,10 @@
 import type { Logger } from '../platform/log.ts';
+import { every } from '../platform/timers.ts';
 import { type Action, recordAction, takeUnloggedActions } from '../store/monitoring/actions.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import type { Store } from '../store/store.ts';
 
-const POLL_MS = 500;
+const POLL_MS = 3000;
 const MAX_INPUT_LENGTH = 2000;
 
 function logAction(log: Logger, { id: _id, failed, ...action }: Action): void {
@@ -45,12 +46,9 @@ export async function runRecorded<Result>(
 
 /** Commands run in their own processes. This copies their actions into the gateway's log, until its store is closed. */
 export function logCommandLineActions({ store, log }: { store: Store; log: Logger }): void {
-  const timer = setInterval(async () => {
-    if (store.redis.status === 'end') return clearInterval(timer);
-    try {
-      for (const action of await takeUnloggedActions(store)) logAction(log, action);
-    } catch (error) {
-      logFailure(log, "the command line's actions could not be read", error);
-    }
-  }, POLL_MS).unref();
+  async function copy() {
+    if (store.redis.status === 'end') return void stop();
+    for (const action of await takeUnloggedActions(store)) logAction(log, action);
+  }
+  const stop = every(POLL_MS, copy, (error) => logFailure(log, "the command line's actions could not be read", error));
 }

@@ -1,7 +1,7 @@
 // Goes through a source's coming bookings and revises each: by itself after a new timetable or stop list, and on
 // request for `weiche reroute`. routing/plan-revision.ts decides what becomes of a booking.
 
-import { ATTENTION, type Attention, type Booking, orderingKeyOf } from '../events/booking.ts';
+import { type Attention, type Booking, orderingKeyOf } from '../events/booking.ts';
 import { localDate } from '../events/calendar.ts';
 import { factsOfOpen, type Intake, type ReviseOptions } from '../intake/intake.ts';
 import { inChunks } from '../platform/chunks.ts';
@@ -186,8 +186,7 @@ export class Rerouter {
   /** By booking, the attention lists that it is on. */
   async #listed(source: string): Promise<Map<string, Attention[]>> {
     const listed = new Map<string, Attention[]>();
-    for (const kind of ATTENTION) {
-      const { ids } = await readAttention(this.deps.store, kind, source);
+    for (const { kind, ids } of await readAttention(this.deps.store, [source])) {
       for (const id of ids) listed.set(id, [...(listed.get(id) ?? []), kind]);
     }
     return listed;

@@ -24,8 +24,9 @@ import { Listener, readCertificate } from './listener.ts';
 import { createServices, type Services } from './services.ts';
 import { WorkerRole } from './worker.ts';
 
-const MEMORY_CHECK_MS = 1000;
-const FILE_CHECK_MS = 2000;
+/** Heavy writing causes checks of its own. */
+const MEMORY_CHECK_MS = 3000;
+const FILE_CHECK_MS = 3000;
 const STORE_CHECK_MS = 1000;
 /** How long a stop or reload waits for deliveries in flight. Whatever a stop cuts off is sent again later. */
 const MAX_STOP_MS = 20_000;

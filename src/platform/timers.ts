@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-
 class TimeoutError extends Error {
   readonly code = 'ETIMEDOUT';
 }
@@ -20,25 +18,30 @@ export function ifInTime<Result>(timeoutMs: number, work: Promise<Result>): Prom
 }
 
 /**
- * Runs `work` in this process now, and again `pauseMs` after each run has ended. Unlike a task it needs no Redis
+ * Runs `work` in this process now, and then about every `periodMs`, never twice at once. Unlike a task it needs no Redis
  * to start, so it suits what must go on while the store is away or full.
  * Returns the function that stops it and waits for a run in progress.
  */
 export function every(
-  pauseMs: number,
+  periodMs: number,
   work: (signal: AbortSignal) => Promise<unknown>,
   onError: (error: Error) => void,
 ): () => Promise<void> {
   const stopping = new AbortController();
-  const { signal } = stopping;
-  const running = (async () => {
-    while (!signal.aborted) {
-      await work(signal).catch(onError);
-      await sleep(pauseMs, undefined, { signal }).catch(() => {});
-    }
-  })();
+  let timer: NodeJS.Timeout | undefined;
+  let running: Promise<void>;
+  async function run() {
+    await work(stopping.signal).catch(onError);
+    if (stopping.signal.aborted) return;
+    // Waking up costs an idle process more than the work does. On multiples of their periods, timers wake it together.
+    const now = performance.now();
+    const next = (Math.round(now / periodMs) + 1) * periodMs;
+    timer = setTimeout(() => (running = run()), next - now);
+  }
+  running = run();
   return () => {
     stopping.abort();
+    clearTimeout(timer);
     return running;
   };
 }

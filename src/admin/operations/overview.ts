@@ -141,8 +141,12 @@ function chartOf(minutes: Record<string, number>[], now: number, steps: number, 
 }
 
 async function attentionOf(store: Services['store'], source: string) {
-  const lists = ATTENTION.map(async (kind) => [kind, await readAttention(store, kind, source, MAX_BOOKINGS_NAMED)]);
-  return Object.fromEntries(await Promise.all(lists)) as Overview['sources'][number]['attention'];
+  const lists = await readAttention(store, [source], MAX_BOOKINGS_NAMED);
+  const listOf = (kind: string) => {
+    const { count = 0, ids = [] } = lists.find((list) => list.kind === kind) ?? {};
+    return [kind, { count, ids }];
+  };
+  return Object.fromEntries(ATTENTION.map(listOf)) as Overview['sources'][number]['attention'];
 }
 
 function sourcesOf(

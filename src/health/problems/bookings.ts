@@ -1,10 +1,10 @@
 import { type KnownBooking, readKnown } from '../../bookings/known-bookings.ts';
-import { ATTENTION, type Attention } from '../../events/booking.ts';
+import type { Attention } from '../../events/booking.ts';
 import type { AlarmRide } from '../../events/gateway-data.ts';
 import { startOf } from '../../events/ride.ts';
 import { valueAt } from '../../platform/json.ts';
 import { isStillAsked } from '../../routing/confirmations.ts';
-import { readAttention } from '../../store/bookings/attention.ts';
+import { type AttentionList, readAttention } from '../../store/bookings/attention.ts';
 import { type Deadline, readMissedDeadlines } from '../../store/bookings/deadlines.ts';
 import type { Store } from '../../store/store.ts';
 import type { HealthDependencies } from './dependencies.ts';
@@ -42,23 +42,20 @@ function rideOf(
   };
 }
 
-async function ofList(store: Store, source: string, list: Attention): Promise<Problem[]> {
-  const { count, ids: members } = await readAttention(store, list, source, MAX_WATCHED);
-  if (count === 0) return [];
+function ofList(store: Store, { source, kind: list, count, ids: members }: AttentionList): Problem {
   const problem = { code: ATTENTION_CODES[list], name: source, count, ids: members.slice(0, MAX_NAMED) };
-  if (list === 'misplaced') return [problem];
+  if (list === 'misplaced') return problem;
   const rides = async (first: string[] = []) => {
     const ids = [...new Set([...first, ...members])].slice(0, MAX_NAMED);
     const known = await readKnown(store, source, ids);
     return { ids, rides: known.map((each) => rideOf(each, causeOf(list, each.booking))) };
   };
-  return [{ ...problem, members, rides }];
+  return { ...problem, members, rides };
 }
 
 /** The coming bookings that have no sure operator, may not take place, or are misplaced. Samples are on no list. */
 export async function bookingProblems({ store, settings }: HealthDependencies): Promise<Problem[]> {
-  const found = Object.keys(settings.sources).flatMap((source) => ATTENTION.map((list) => ofList(store, source, list)));
-  return (await Promise.all(found)).flat();
+  return (await readAttention(store, Object.keys(settings.sources), MAX_WATCHED)).map((list) => ofList(store, list));
 }
 
 /** Each state of a booking is reported once when it becomes overdue, and once when it is declined. */

@@ -3,6 +3,7 @@ import { homedir, totalmem } from 'node:os';
 import { sep } from 'node:path';
 import { UserError } from '../../platform/errors.ts';
 import type { Logger } from '../../platform/log.ts';
+import { every } from '../../platform/timers.ts';
 import { externalAddress, type RedisAddress } from './address.ts';
 import { checkServer, type ServerCheck } from './check-server.ts';
 import { Connections, type RedisClient, readInfo, type Use } from './connections.ts';
@@ -58,6 +59,7 @@ interface OpenOptions {
   managed: ManagedMode;
 }
 
+const REPLICA_CHECK_MS = 1000;
 const FIRST_CONTACT_MS = 1500;
 
 /** Refuses a Redis that is unfit. One that is merely away, or a replica for now, is checked again by `confirmDurable`. */
@@ -88,14 +90,12 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
     return connection;
   }
 
-  function watchReplicas() {
+  async function watchReplicas() {
     const connection = connections.primary(control);
-    return (
-      connection &&
-      gate?.watch(connection).catch((error) => logFailure(log, "Redis's replicas could not be counted", error))
-    );
+    if (connection) await gate?.watch(connection);
   }
-  const watching = gate && setInterval(watchReplicas, 1000).unref();
+  const countFailed = (error: Error) => logFailure(log, "Redis's replicas could not be counted", error);
+  const stopWatching = gate && every(REPLICA_CHECK_MS, watchReplicas, countFailed);
 
   const access: RedisAccess = {
     managed: server !== undefined,
@@ -124,7 +124,7 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
       await server?.whenOldFilesGone();
     },
     async close() {
-      clearInterval(watching);
+      void stopWatching?.();
       connections.close();
       await server?.close();
     },
@@ -138,7 +138,7 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
     try {
       const [{ ok, detail, mayPass }] = await Promise.all([
         checkServer(primary(), settings, instance),
-        watchReplicas(),
+        watchReplicas().catch(countFailed),
       ]);
       // A gateway waits for that. A command has no time to.
       if (!mayPass || options.managed !== 'start') return ok ? undefined : detail;

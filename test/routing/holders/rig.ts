@@ -209,8 +209,10 @@ export class Rig {
   }
 
   async attention(): Promise<Record<string, string[]>> {
-    const read = async (kind) => [kind, (await readAttention(this.#parts.store, kind, SOURCE)).ids.sort()];
-    return Object.fromEntries(await Promise.all(ATTENTION.map(read)));
+    const lists = await readAttention(this.#parts.store, [SOURCE]);
+    return Object.fromEntries(
+      ATTENTION.map((kind) => [kind, lists.find((list) => list.kind === kind)?.ids.sort() ?? []]),
+    );
   }
 
   /** In the order in which they were stored. */

@@ -13,10 +13,10 @@ import type { ServerProcess } from './server-process.ts';
 import { shortPathTo } from './sockets.ts';
 import type { Supervisor } from './supervisor.ts';
 
-const PAUSE_MS = 500;
+const PAUSE_MS = 1000;
 const PING_TIMEOUT_MS = 1000;
 /** About 15 s. Pings are counted instead of time, since Weiche itself may have been suspended. */
-const MAX_UNANSWERED_PINGS = 10;
+const MAX_UNANSWERED_PINGS = 8;
 const AFTER_FAILED_RESCUE_MS = 5000;
 const LAST_RESCUE_MS = 10_000;
 
