@@ -154,10 +154,11 @@ async function idle(testbed, count) {
   );
   const weiche = await testbed.startWeiche({ redis: redis.url, sources: manySources(count), sinks });
   await Promise.all([sqs.arrivals.expect(count), post(weiche.port, [signedRequest(rufbusleBody(0), 'town0')], 1)]);
-  await sleep(15_000);
+  // Node spends its first minute on compiling and collecting garbage.
+  await sleep(MINUTE_MS);
   const before = [weiche.cpuMs(), redis.cpuMs()];
-  await sleep(20_000);
-  const [ours, its] = [weiche, redis].map((each, index) => formatNumber((each.cpuMs() - before[index]) / 200));
+  await sleep(MINUTE_MS);
+  const [ours, its] = [weiche, redis].map((each, index) => formatNumber((each.cpuMs() - before[index]) / 600));
   return `${ours}% of a core, Redis ${its}%, ${formatNumber(weiche.peakMb())} MB`;
 }
 

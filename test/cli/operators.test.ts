@@ -281,7 +281,8 @@ test('after a restore, replay --current withdraws a booking from the other opera
   );
   await expectAt('taxi-queue', 'restored', ['created', 'withdrawn']);
   await expect.poll(() => district.got('bus-queue', 'restored').at(-1)).toBe('created');
-  expect(await replay({ dryRun: true })).toMatchObject({ recovered: 0 });
+  // Without an API nothing shows that it was not canceled since the backup, so it stays unclear until its next event.
+  expect(await replay({ dryRun: true })).toMatchObject({ recovered: 1 });
 });
 
 test('the two routes of a split by `otherwise` can be assigned to like operators', async () => {
