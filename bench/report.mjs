@@ -3,6 +3,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { Redis } from 'ioredis';
 import { parse } from 'yaml';
@@ -30,7 +31,7 @@ await withTestbed(async (testbed) => {
   const redis = await testbed.startRedis();
   const client = new Redis(redis.url);
   testbed.add({ stop: () => client.disconnect() });
-  const { port, peakMb } = await testbed.startWeiche({
+  const { port, peakMb, cpuMs } = await testbed.startWeiche({
     redis: redis.url,
     sinks: { orders: { type: 'file', path: './orders.jsonl' } },
     operators: [
@@ -60,23 +61,45 @@ await withTestbed(async (testbed) => {
     return ms;
   }
   const ways = {
+    'No report, for comparison': () => sleep(1000, 1000),
     'Admin API': viaApi,
     '`weiche report --csv`': () => testbed.timeCommand('report', month, '--csv'),
     '`weiche report`': () => testbed.timeCommand('report', month),
   };
 
+  // These two fields are the processor time of the commands that have ended.
+  const commandsMs = () =>
+    readFileSync('/proc/self/stat', 'utf8')
+      .split(') ')[1]
+      .split(' ')
+      .slice(13, 15)
+      .reduce((sum, ticks) => sum + ticks * 10, 0);
+  const allCpuMs = () => cpuMs() + redis.cpuMs() + commandsMs();
+
   const rows = [];
   for (const [name, way] of Object.entries(ways)) {
+    const before = allCpuMs();
+    await way();
+    const cpuSeconds = (allCpuMs() - before) / 1000;
     const times = [];
     const reports = (async () => {
       while (times.length < ROUNDS) times.push(await way());
     })();
     const webhook = () => signedRequest(rufbusleBody(sent++));
     const [{ answerMs }] = await Promise.all([postUntil(port, webhook, () => times.length === ROUNDS), reports]);
-    const figures = [median(times) / 1000, median(answerMs), quantile(answerMs, 0.99), Math.max(...answerMs)];
+    const figures = [
+      median(times) / 1000,
+      cpuSeconds,
+      median(answerMs),
+      quantile(answerMs, 0.99),
+      Math.max(...answerMs),
+    ];
     rows.push([name, ...figures.map(formatNumber)]);
   }
-  printTable([`${rides} rides`, 'Seconds', 'Acknowledgement median, ms', 'p99, ms', 'Slowest, ms'], rows);
+  printTable(
+    [`${rides} rides`, 'Seconds', 'CPU seconds', 'Acknowledgement median, ms', 'p99, ms', 'Slowest, ms'],
+    rows,
+  );
   console.log(`\n${formatNumber(bytes)} bytes a record. Peak memory: ${formatNumber(peakMb())} MB.`);
   console.log(`The last ride was recorded ${formatNumber(recordingSeconds)} s after the burst that brought them.`);
 });

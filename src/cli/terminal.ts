@@ -1,15 +1,21 @@
 import { createInterface } from 'node:readline/promises';
 
+const CONTROLS = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+const isLayout = (control: string) => control === '\n' || control === '\t';
+const escaped = (control: string) =>
+  control === '\r' ? '' : `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** Escapes control characters, with which text from outside could move the cursor or rewrite the screen. */
 export function printable(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
-    character === '\r' ? '' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(CONTROLS, (control) => (isLayout(control) ? control : escaped(control)));
 }
 
 /** As `printable`, and without line breaks, so that text from outside cannot fake a further line of output. */
 export function oneRow(text: string): string {
-  return printable(text).replace(/[\n\t]/g, ' ');
+  // Searching is much quicker than replacing nothing, and a table can have a million cells.
+  if (text.search(CONTROLS) < 0) return text;
+  return text.replace(CONTROLS, (control) => (isLayout(control) ? ' ' : escaped(control)));
 }
 
 export function print(text = ''): void {

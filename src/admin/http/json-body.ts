@@ -3,7 +3,7 @@ import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Context } from 'koa';
 import { isJsonObject, type JsonObject } from '../../platform/json.ts';
 
-const ITEMS_PER_STEP = 2000;
+const ITEMS_PER_STEP = 1000;
 
 const isLongList = (value: unknown): value is unknown[] => Array.isArray(value) && value.length > ITEMS_PER_STEP;
 

@@ -4,6 +4,7 @@ import { addMonths, datesOfMonth, dayOfDate, localDate } from '../../events/cale
 import type { MonthlyReport, ReportedRide, ReportTotals } from '../../events/report.ts';
 import { endOfServiceDay } from '../../events/ride.ts';
 import { isoTime } from '../../platform/format.ts';
+import { entryOf, memoize } from '../../platform/memoize.ts';
 import { type RideRecord, readMonth, readOldestMonth, readProgress } from '../../store/bookings/ride-records.ts';
 import { readRecoveredAt } from '../../store/bookings/stored-booking.ts';
 import type { Store } from '../../store/store.ts';
@@ -22,27 +23,20 @@ function count(totals: ReportTotals, { outcome, seats, wheelchairUsers }: Report
   totals.wheelchairUsers += wheelchairUsers;
 }
 
-/** The value under `key`, which is made if there is none. */
-function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  let value = map.get(key);
-  if (value === undefined) {
-    value = make();
-    map.set(key, value);
-  }
-  return value;
-}
-
 /** "R7" comes before "R10", and what has no name comes last. */
 function byName(one: string | undefined, other: string | undefined): number {
   if (one === undefined || other === undefined) return Number(one === undefined) - Number(other === undefined);
   return one.localeCompare(other, 'de', { numeric: true });
 }
 
-/** "unknown" sorts after every timestamp. */
-const byTime = (one: ReportedRide, other: ReportedRide) =>
-  byText(one.pickupAt ?? 'unknown', other.pickupAt ?? 'unknown') ||
-  byText(one.id, other.id) ||
-  byText(one.source, other.source);
+/** A ride with its pickup as a number, since comparing timestamps as text would take most of a report's time. */
+interface TimedRide {
+  at: number;
+  ride: ReportedRide;
+}
+
+const byTime = (one: TimedRide, other: TimedRide) =>
+  one.at - other.at || byText(one.ride.id, other.ride.id) || byText(one.ride.source, other.ride.source);
 
 /** Says why the month's list may not be whole. */
 async function caveatsOf(store: Store, month: string): Promise<Pick<MonthlyReport, 'recordsBegin' | 'recoveredOn'>> {
@@ -61,7 +55,7 @@ export async function reportOn(store: Store, month: string, onlyOperator?: strin
   const now = Date.now();
   const dayOf = (date: string) => ({
     totals: noRides(),
-    rides: [] as ReportedRide[],
+    rides: [] as TimedRide[],
     endsAt: endOfServiceDay(dayOfDate(date) ?? 0),
   });
   const days = new Map(datesOfMonth(month).map((date) => [date, dayOf(date)]));
@@ -70,7 +64,7 @@ export async function reportOn(store: Store, month: string, onlyOperator?: strin
   const byOperator = new Map<string | undefined, ReportTotals>();
   const byLine = new Map<string, Map<string | undefined, ReportTotals>>();
   // Many rides share a pickup time, and writing one out is slow.
-  const pickups = new Map<number, string>();
+  const pickupText = memoize(isoTime);
 
   function add(orderingKey: string, record: RideRecord): void {
     const { date, state, operator, line, from, to, seats, wheelchairUsers, pickupAt, canceledAt } = record;
@@ -83,7 +77,7 @@ export async function reportOn(store: Store, month: string, onlyOperator?: strin
       id: subject,
       source,
       date,
-      pickupAt: pickupAt === undefined ? undefined : entryOf(pickups, pickupAt, () => isoTime(pickupAt)),
+      pickupAt: pickupAt === undefined ? undefined : pickupText(pickupAt),
       operator,
       line,
       from,
@@ -94,7 +88,7 @@ export async function reportOn(store: Store, month: string, onlyOperator?: strin
       canceledAt: canceledAt === undefined ? undefined : isoTime(canceledAt),
       isCanceledAtLatest: record.isCanceledAtLatest,
     };
-    day.rides.push(ride);
+    day.rides.push({ at: pickupAt ?? Number.MAX_SAFE_INTEGER, ride });
     count(totals, ride);
     count(day.totals, ride);
     count(entryOf(byOperator, operator, noRides), ride);
@@ -103,8 +97,9 @@ export async function reportOn(store: Store, month: string, onlyOperator?: strin
   }
 
   for await (const records of readMonth(store, month)) for (const [key, record] of records) add(key, record);
-  for (const { rides } of days.values()) {
-    rides.sort(byTime);
+  const rides: ReportedRide[] = [];
+  for (const day of days.values()) {
+    for (const { ride } of day.rides.sort(byTime)) rides.push(ride);
     await letOthersRun();
   }
   const sorted = <Key extends string | undefined, Value>(map: Map<Key, Value>) =>
@@ -121,6 +116,6 @@ export async function reportOn(store: Store, month: string, onlyOperator?: strin
       sorted(lines).map(([line, sums]) => ({ source, line, ...sums })),
     ),
     byDay: [...days].map(([date, day]) => ({ date, ...day.totals })),
-    rides: ([] as ReportedRide[]).concat(...[...days.values()].map(({ rides }) => rides)),
+    rides,
   };
 }

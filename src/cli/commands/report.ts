@@ -6,6 +6,7 @@ import type { MonthlyReport, ReportedRide, ReportTotals } from '../../events/rep
 import { AT_THE_LATEST, outcomeName, reportCaveats, reportCsv } from '../../events/wording/report.ts';
 import { dayText } from '../../events/wording/times.ts';
 import { joined } from '../../events/wording/values.ts';
+import { memoize } from '../../platform/memoize.ts';
 import { printTable } from '../format.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { runOperation } from '../run-operation.ts';
@@ -26,11 +27,11 @@ const RIDE_HEAD = ['Day', 'Pickup', 'Booking', 'Operator', 'Town', 'Line', 'From
 const OUTCOME_HEAD = OUTCOMES.map((outcome) => outcomeName(outcome, 'en'));
 const TOTALS_HEAD = ['Bookings', ...OUTCOME_HEAD, 'Seats', 'Wheelchairs'];
 
-function rideRow(ride: ReportedRide) {
+function rideRow(ride: ReportedRide, timeText: (instant: string) => string) {
   const { date, pickupAt, id, operator, source, line, from, to, seats, wheelchairUsers, canceledAt } = ride;
-  const pickup = pickupAt && wallClockText(Date.parse(pickupAt));
+  const pickup = pickupAt && timeText(pickupAt);
   const clock = pickup && joined(' ', pickup.slice(-'HH:MM'.length), pickup.slice(0, date.length) > date && '(+1)');
-  const when = canceledAt && wallClockText(Date.parse(canceledAt));
+  const when = canceledAt && timeText(canceledAt);
   const end = joined(' ', outcomeName(ride.outcome, 'en'), when, ride.isCanceledAtLatest && AT_THE_LATEST.en);
   return [date, clock, id, operator, source, line, from, to, seats, wheelchairUsers, end];
 }
@@ -49,7 +50,11 @@ function show({ month, operator, totals, byOperator, byLine, byDay, rides }: Mon
     print(`No rides in ${month}${operator ? ` for ${operator}` : ''}.`);
     return;
   }
-  printTable(RIDE_HEAD, rides.map(rideRow));
+  const timeText = memoize((instant: string) => wallClockText(Date.parse(instant)));
+  printTable(
+    RIDE_HEAD,
+    rides.map((ride) => rideRow(ride, timeText)),
+  );
   print();
   const most = Math.max(...byDay.map(({ bookings }) => bookings));
   const bar = (count: number) => '█'.repeat(Math.ceil((count / most) * BAR_WIDTH));

@@ -1,5 +1,6 @@
 // CSV as German Excel opens it: UTF-8 with a BOM, semicolons and CRLF. No cell is a formula.
 
+import { memoize } from '../../platform/memoize.ts';
 import { oneLine } from './values.ts';
 
 // Where a formula begins: at the start of a cell, and also after a separator, where
@@ -25,6 +26,16 @@ export class CsvTime {
   constructor(readonly text = '') {}
 }
 
+function lineOf(values: readonly unknown[], write: typeof cell): string {
+  return `${values.map((value) => (value instanceof CsvTime ? value.text : write(value))).join(';')}\r\n`;
+}
+
 export function csvLine(values: readonly unknown[]): string {
-  return `${values.map((value) => (value instanceof CsvTime ? value.text : cell(value))).join(';')}\r\n`;
+  return lineOf(values, cell);
+}
+
+/** As `csvLine` for each item. It is quicker for a long list, whose stops and lines come again and again. */
+export function csvLines<Item>(items: readonly Item[], valuesOf: (item: Item) => unknown[]): string {
+  const write = memoize(cell);
+  return items.map((item) => lineOf(valuesOf(item), write)).join('');
 }

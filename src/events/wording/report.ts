@@ -1,7 +1,8 @@
+import { memoize } from '../../platform/memoize.ts';
 import { wallClockText } from '../calendar.ts';
 import type { Outcome } from '../outcomes.ts';
 import type { MonthlyReport, ReportedRide } from '../report.ts';
-import { CsvTime, csvHeader, csvLine } from './csv.ts';
+import { CsvTime, csvHeader, csvLines } from './csv.ts';
 import { fieldName, stateName } from './event-names.ts';
 import type { Language, Translated } from './language.ts';
 import { dayText } from './times.ts';
@@ -44,8 +45,6 @@ const EXACT: Translated = { de: 'genau', en: 'exact' };
 /** "12.08.2026" from "2026-08-12", and "12.08.2026 07:40" from "2026-08-12 07:40". */
 const german = (text: string) => `${text.slice(8, 10)}.${text.slice(5, 7)}.${text.slice(0, 4)}${text.slice(10)}`;
 
-const csvInstant = (instant: string | undefined) => new CsvTime(instant && german(wallClockText(Date.parse(instant))));
-
 /** A line for each ride. Every file has the same columns, so that months can be put below each other. */
 export function reportCsv(rides: readonly ReportedRide[], language: Language): string {
   const titles = [
@@ -53,12 +52,14 @@ export function reportCsv(rides: readonly ReportedRide[], language: Language): s
     ...FIELDS.map((field) => (field === 'town' ? TOWN[language] : fieldName(field, language))),
     ...END[language],
   ];
-  const lines = rides.map((ride) => {
-    const { id, operator, source, line, from, to, seats, wheelchairUsers, canceledAt } = ride;
+  const dayOf = memoize((date: string) => new CsvTime(german(date)));
+  const timeOf = memoize((instant?: string) => new CsvTime(instant && german(wallClockText(Date.parse(instant)))));
+  const nameOf = memoize((outcome: Outcome) => outcomeName(outcome, language));
+  const lines = csvLines(rides, (ride) => {
+    const { date, pickupAt, id, operator, source, line, from, to, seats, wheelchairUsers, outcome, canceledAt } = ride;
     const precision = canceledAt && (ride.isCanceledAtLatest ? AT_THE_LATEST : EXACT)[language];
-    const when = [new CsvTime(german(ride.date)), csvInstant(ride.pickupAt)];
-    const end = [outcomeName(ride.outcome, language), csvInstant(canceledAt), precision];
-    return csvLine([...when, id, operator, source, line, from, to, seats, wheelchairUsers, ...end]);
+    const [day, pickup, end, canceled] = [dayOf(date), timeOf(pickupAt), nameOf(outcome), timeOf(canceledAt)];
+    return [day, pickup, id, operator, source, line, from, to, seats, wheelchairUsers, end, canceled, precision];
   });
-  return csvHeader(titles) + lines.join('');
+  return csvHeader(titles) + lines;
 }

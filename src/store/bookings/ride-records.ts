@@ -10,7 +10,7 @@ import type { Store } from '../store.ts';
 
 /** Few enough that a webhook does not notice the time that either takes. */
 const LOG_ENTRIES_PER_STEP = 200;
-const RECORDS_PER_STEP = 1000;
+const RECORDS_PER_STEP = 400;
 
 /** A mistyped year must not keep a month for ever. */
 const FURTHEST_MONTH_MS = 2 * 366 * DAY_MS;
