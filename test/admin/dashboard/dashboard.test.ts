@@ -284,6 +284,9 @@ test("an emptied last page leads to the other dead letters, and a removed sink's
 
   refused.clear();
   await weiche.reload(JSON.parse(JSON.stringify(config).replaceAll('"dispatch"', '"successor"')));
+  await show(page, 'dead-letters');
+  await sees('Move deliveries …');
+  expect(await content()).not.toContain('Send all again');
   await press('Move …');
   await page.getByLabel('New sink').selectOption('successor');
   await confirm('1 delivery will be sent.', 'Move to successor');

@@ -66,6 +66,9 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
   const { ref, rows, page, newRowCount } = useSteadyRows(letters, (data) => data.deadLetters, keyOf);
   const total = letters.data?.total ?? 0;
   const isRemoved = (name: string) => !namesOf(configured(sinks)).includes(name);
+  // Sending again does nothing for a removed sink, so it is offered only if some other sink has dead letters.
+  const concerned = sink ? [sink] : namesOf(sinks.filter(({ dead }) => dead > 0));
+  const [toMove] = concerned.every(isRemoved) ? concerned : [];
   const title = t('Unzustellbar', 'Dead letters');
   return (
     <Page
@@ -85,8 +88,8 @@ export function DeadLettersView({ query: { sink, before } }: { query: Query }) {
         {total > 0 && (
           <div class="row">
             <AdminButton onClick={opening('dismiss', sink)}>{t('Alle verwerfen …', 'Dismiss all …')}</AdminButton>
-            {sink && isRemoved(sink) ? (
-              <AdminButton look="primary" onClick={moving(sink)}>
+            {toMove ? (
+              <AdminButton look="primary" onClick={moving(toMove)}>
                 {t('Zustellungen übergeben …', 'Move deliveries …')}
               </AdminButton>
             ) : (
