@@ -46,9 +46,11 @@ await withTestbed(async (testbed) => {
     return signedRequest(rufbusleBody(sent++, { type, rideDate }));
   };
   while (sent < rides) await post(port, Array.from({ length: Math.min(AT_ONCE, rides - sent) }, ride));
-  const postedAt = performance.now();
-  await until(async () => (await client.hlen(`{weiche}:report:${month}`)) === rides, 'all rides are recorded');
-  const recordingSeconds = (performance.now() - postedAt) / 1000;
+  const recorded = () => client.hlen(`{weiche}:report:${month}`);
+  await until(async () => (await client.zcard('{weiche}:outbox:orders')) === 0, 'all rides are delivered');
+  const [unrecorded, cpuBefore] = [rides - (await recorded()), cpuMs() + redis.cpuMs()];
+  await until(() => sleep(1000).then(async () => (await recorded()) === rides), 'all rides are recorded');
+  const recordingMicros = ((cpuMs() + redis.cpuMs() - cpuBefore) * 1000) / unrecorded;
   const sizes = (await client.keys('{weiche}:report*')).map((key) => client.memory('USAGE', key, 'SAMPLES', 0));
   const bytes = (await Promise.all(sizes)).reduce((sum, size) => sum + size) / rides;
 
@@ -101,5 +103,7 @@ await withTestbed(async (testbed) => {
     rows,
   );
   console.log(`\n${formatNumber(bytes)} bytes a record. Peak memory: ${formatNumber(peakMb())} MB.`);
-  console.log(`The last ride was recorded ${formatNumber(recordingSeconds)} s after the burst that brought them.`);
+  console.log(
+    `Recording the last ${unrecorded} rides took ${formatNumber(recordingMicros)} µs of processor time each.`,
+  );
 });

@@ -136,6 +136,24 @@ test('a ride without a readable day is listed on the day that it arrived', async
   expect(rides).toContainEqual(expect.objectContaining({ id: 'undated', outcome: 'completed', from: 'Rathaus' }));
 });
 
+test('a long month comes whole, although it is read and answered in steps', async () => {
+  const month = monthsAgo(5);
+  const ids = Array.from({ length: 1010 }, (_, index) => `long${String(index).padStart(4, '0')}`);
+  for (let start = 0; start < ids.length; start += 101) {
+    await Promise.all(ids.slice(start, start + 101).map((id) => post('completed', id, `${month}-09`, 0)));
+  }
+  const { rides, totals } = await report(month);
+  expect([rides.map(({ id }) => id), totals.seats]).toEqual([ids, 2020]);
+});
+
+test('a ride that an administrator cancels counts as canceled for its operator', async () => {
+  await district.book('doubted', { tripId: 't20' });
+  await district.publish(19);
+  await expect.poll(async () => (await district.api.get('/api/rides?date=tomorrow')).text).toContain('inDoubt');
+  expect((await district.weiche.cli('settle', 'doubted', '--cancel')).code).toBe(0);
+  expect(await rows(TOMORROW.slice(0, 7))).toContain('doubted bus canceled');
+});
+
 test('a month from before the first event says that rides may be missing', async () => {
   expect(await report(monthsAgo(1))).toMatchObject({ recordsBegin: expect.stringMatching(/^\d{4}-\d\d-\d\d$/) });
   expect(await report(monthsAgo(-1))).not.toHaveProperty('recordsBegin');
