@@ -59,6 +59,8 @@ function deliveryOf(sink: Sink, item: Item, expectsPersonalData?: ExpectsPersona
   const payload = personal && !item.impersonal ? decodePayload(personal, dataAsText) : undefined;
   const event = outgoingEvent(own.event, item, decodeEvent(newer)?.event, payload);
   if (!payload && expectsPersonalData?.(event)) event.personalDataMissing = true;
+  // No route leads to such a sink, but a delivery may have been queued before a reload, or moved here.
+  else if (!payload && event.generic) throw new Error('its body is personal data, which this sink does not get');
   return { event, key: item.repeat ? `${item.eventId}_${item.repeat}` : item.eventId, progress };
 }
 

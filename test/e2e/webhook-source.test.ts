@@ -214,3 +214,15 @@ test('`send` signs a sample of any type, or a file', async () => {
   await expect.poll(() => weiche.lines('large.jsonl').at(-1)).toMatchObject({ subject: 'made-up', test: true });
   await expect.poll(() => archived(`${BIG}1`)).toEqual([expect.not.objectContaining({ test: true })]);
 });
+
+test('what still waits for a sink that no longer gets personal data becomes a dead letter, not an empty event', async () => {
+  const admin = adminClient(weiche);
+  await admin.post('/api/sinks/large/pause');
+  await toApp({ event: 'sum', total: 500, order: { id: 'left' } });
+  await weiche.reload({ sinks: { large: { type: 'file', path: './large.jsonl' } } });
+  await admin.post('/api/sinks/large/resume');
+  await expect
+    .poll(async () => (await admin.get('/api/events?state=dead')).body.events)
+    .toMatchObject([{ subject: 'left' }]);
+  expect(textOf('large.jsonl')).not.toContain('"left"');
+});

@@ -1,7 +1,7 @@
 import type { Browser, Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type RedisServer, startRedis } from '../../support/redis-server.ts';
-import { ADMIN_TOKEN, SOURCES, startWeiche, type Weiche } from '../../support/weiche.ts';
+import { ADMIN_TOKEN, ARCHIVE, SOURCES, startWeiche, type Weiche } from '../../support/weiche.ts';
 import { launchChromium, openPage, show, sidewaysOverflow, signIn } from './browser.ts';
 
 let browser: Browser;
@@ -101,4 +101,21 @@ test('an ended session asks for the token and returns to the same view; a gatewa
   await sees('No dead letters');
   await weiche.stop('SIGKILL');
   await sees('Weiche does not answer.');
+});
+
+test("a webhook source's events keep their own names, and are filtered by a type that is typed in", async () => {
+  const app = { type: 'webhook', token: {}, secret: 'token', fields: { type: 'body.type' } };
+  const other = await startWeiche({ sources: { app }, sinks: { archive: { ...ARCHIVE, personalData: 'include' } } });
+  onTestFinished(other.dispose);
+  for (const type of ['booking.created', 'order.paid']) await other.post('app', { type }, { authorization: 'token' });
+  const opened = await openPage(browser, other.adminUrl);
+  onTestFinished(() => opened.page.close());
+  await signIn(opened.page, ADMIN_TOKEN);
+  await show(opened.page, 'events');
+  const titles = () => opened.page.locator('main td a.strong').allInnerTexts();
+  expect(await titles()).toEqual(['order.paid', 'booking.created']);
+  await opened.page.getByLabel('Type').fill('order.*');
+  await opened.page.keyboard.press('Enter');
+  await expect.poll(titles).toEqual(['order.paid']);
+  expect(opened.complaints).toEqual([]);
 });
