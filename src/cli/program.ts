@@ -41,6 +41,11 @@ const COMMANDS: CommandEntry[] = [
     load: () => import('./commands/demo.ts'),
   },
   {
+    usage: 'simulate [source]',
+    summary: "send a made-up district's bookings to the running gateway, and serve its API, stops and timetable",
+    load: () => import('./commands/simulate.ts'),
+  },
+  {
     usage: 'status',
     summary: 'health at a glance; exits with 1 when something is wrong',
     load: () => import('./commands/status.ts'),

@@ -48,7 +48,7 @@ const eventFields = z.object({
     'The sink asks for personal data, but this event comes without. The customer has not changed.',
   ),
   truncated: flag('At an SQS sink: the event was too large, so its long values are left out.'),
-  test: flag('A sample made up by `weiche send`, not a real ride.'),
+  test: flag('A sample made up by `weiche send` or `weiche simulate`, not a real ride.'),
 });
 
 /** What every sink gets. Unknown fields at the top of a sender's body stand beside these. */

@@ -40,8 +40,15 @@ const STOP_NAMES = {
   see: 'Weißer See',
 };
 
+const localTime = (epochMs: number) => DateTime.fromMillis(epochMs, { zone: 'Europe/Berlin' });
+
 export function serviceDay(epochMs: number, plusDays = 0): string {
-  return DateTime.fromMillis(epochMs, { zone: 'Europe/Berlin' }).plus({ days: plusDays }).toFormat('yyyy-MM-dd');
+  return localTime(epochMs).plus({ days: plusDays }).toFormat('yyyy-MM-dd');
+}
+
+export function minutesIntoDay(epochMs: number): number {
+  const { hour, minute } = localTime(epochMs);
+  return hour * 60 + minute;
 }
 
 const clock = (minutes: number) =>

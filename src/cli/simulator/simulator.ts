@@ -7,6 +7,8 @@ import { WebhookSender, type WebhookSettings } from './webhook-sender.ts';
 export interface SimulatorOptions {
   seed?: number;
   port?: number;
+  /** Goes before the id of each booking. */
+  idPrefix?: string;
   key?: string;
   rateLimit?: { burst: number; perSecond: number };
   webhooks?: Partial<WebhookSettings>;
@@ -34,6 +36,7 @@ export class Simulator {
   /** What gtfs.zip answers: any bytes, or undefined for no active timetable. */
   feed: Promise<Buffer> | undefined = gtfsZip(this.district);
   private readonly random: Random;
+  private readonly idPrefix: string;
   private readonly historyOf = new Map<string, BookingHistory>();
   private readonly lastEventAt = new Map<string, number>();
   private readonly tomorrow = serviceDay(Date.now(), 1);
@@ -44,8 +47,9 @@ export class Simulator {
     return simulator;
   }
 
-  private constructor({ seed = 1, key = 'simulator-key', rateLimit, webhooks = {} }: SimulatorOptions) {
+  private constructor({ seed = 1, idPrefix = '', key = 'simulator-key', rateLimit, webhooks = {} }: SimulatorOptions) {
     this.key = key;
+    this.idPrefix = idPrefix;
     this.random = new Random(seed);
     this.api = new ApiServer(this, key, rateLimit);
     this.webhooks = new WebhookSender(webhooks, new Random(`${seed}/webhooks`), () => this.now());
@@ -57,7 +61,7 @@ export class Simulator {
     const trip = district.trips.find(({ id }) => id === given.tripId) ?? random.pick(district.trips);
     const boarding = random.below(trip.stopIds.length - 1);
     const booking: Booking = {
-      id: `bkg_${Array.from({ length: 9 }, () => random.pick(ID_CHARACTERS)).join('')}`,
+      id: `${this.idPrefix}bkg_${Array.from({ length: 9 }, () => random.pick(ID_CHARACTERS)).join('')}`,
       tripId: trip.id,
       rideDate: this.tomorrow,
       boardingStopId: trip.stopIds[boarding] ?? '',

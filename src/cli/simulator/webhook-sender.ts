@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import { Agent, request } from 'undici';
+import { Agent, type Dispatcher, request } from 'undici';
 import type { Random } from './random.ts';
 
 /** Eight attempts in all. */
@@ -17,6 +17,10 @@ export interface WebhookSettings {
   /** Without one the endpoint is deactivated: events are discarded, and so are waiting retries. */
   url?: string;
   secret: string;
+  /** For an endpoint that the default one cannot reach, such as one with a certificate of its own. */
+  dispatcher?: Dispatcher;
+  /** Called after each attempt, once the ledger has it. */
+  onAttempt?: (entry: LedgerEntry, status: number) => void;
   /** Multiplies the pauses between attempts. At 1 / 60_000, a minute takes a millisecond. */
   timeScale: number;
   timeoutMs: number;
@@ -112,6 +116,7 @@ export class WebhookSender {
     const started = performance.now();
     const status = await this.post(url, JSON.stringify(entry.body));
     entry.attempts.push({ status, ms: performance.now() - started });
+    this.settings.onAttempt?.(entry, status);
     const minutes = RETRY_MINUTES[retries];
     if (status >= 200 && status < 300) this.finish(entry, 'acknowledged');
     else if (minutes === undefined) this.finish(entry, 'failed');
@@ -141,7 +146,7 @@ export class WebhookSender {
         method: 'POST',
         headers,
         body,
-        dispatcher: this.agent,
+        dispatcher: this.settings.dispatcher ?? this.agent,
         signal: timeout.signal,
       });
       await answer.body.dump();

@@ -11,7 +11,8 @@ import type { PublishedFeed } from './published-feed.ts';
 import { FETCH_STOPS, keepOnlyStopsOf, SharedStops, type StopsDependencies } from './shared-stops.ts';
 
 const STOPS_EVERY_MS = HOUR_MS;
-const SYNC_MS = 1000;
+/** How often each node looks for a newer stop list. It looks for a newer feed more often. */
+export const SYNC_MS = 1000;
 const FEED_CHECK_MS = 500;
 /** How long a start waits for the stops in Redis, before it goes on with the copies in the data directory. */
 const FIRST_SYNC_MS = 500;
