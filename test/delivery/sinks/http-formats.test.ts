@@ -148,7 +148,8 @@ describe('Teams', () => {
 
     browser = await launchChromium();
     const page = await browser.newPage();
-    const renderer = createRequire(import.meta.url).resolve('adaptivecards/dist/adaptivecards.min.js');
+    const require = createRequire(import.meta.url);
+    const renderer = require.resolve('adaptivecards/dist/adaptivecards.min.js');
     await page.addScriptTag({ content: readFileSync(renderer, 'utf8') });
     const faulty = { ...cards[0], body: [{ ...cards[0].body[0], spacing: 'Tight' }] };
     const rendered = await page.evaluate(
