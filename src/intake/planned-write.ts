@@ -63,7 +63,22 @@ function separatePersonalData({ event, deliveries, lacksPersonalData }: PlannedE
   return { event: withPayload(event, sender.withoutPersonalData(payload)), personal };
 }
 
-function eventWrite(planned: PlannedEvent, previous: string | undefined, context: WriteContext) {
+/**
+ * A webhook from before a restore or a lost store may have reached its sinks already. One that deduplicates, as a FIFO
+ * queue does, would drop it and end on whatever it was sent just before. So unless it is the first that the store has
+ * for that sink, it goes out as a deliberate repeat.
+ */
+function repeatFor(sink: string, [arrived]: PlannedEvent[], { storeRecoveredAt, sinks }: StoredBooking) {
+  if (storeRecoveredAt === undefined || arrived?.event.origin !== 'webhook' || !sinks.has(sink)) return undefined;
+  return Date.parse(arrived.event.occurredAt) <= storeRecoveredAt ? storeRecoveredAt.toString(36) : undefined;
+}
+
+function eventWrite(
+  planned: PlannedEvent,
+  previous: string | undefined,
+  context: WriteContext,
+  repeatOf: (sink: string) => string | undefined,
+) {
   const { event, personal } = separatePersonalData(planned, context);
   const stored: StoredEvent = { event, previous, ...planned.record };
   const write: Write = {
@@ -76,7 +91,7 @@ function eventWrite(planned: PlannedEvent, previous: string | undefined, context
     },
     deliveries: planned.deliveries.map((delivery) => ({
       sink: delivery.sink,
-      ref: { orderingKey: context.orderingKey, ...delivery },
+      ref: { orderingKey: context.orderingKey, repeat: repeatOf(delivery.sink), ...delivery },
       journal: delivery.eventId === event.id ? undefined : { kind: 'queued', sink: delivery.sink, cause: 'followed' },
     })),
     counters: countersOf(stored, context),
@@ -101,7 +116,7 @@ export function writeOf(
 ): { write: Write; stored?: StoredEvent } {
   let lastArrival = before.lastArrival;
   const [first, ...others] = plan.events.map((planned) => {
-    const result = eventWrite(planned, lastArrival, context);
+    const result = eventWrite(planned, lastArrival, context, (sink) => repeatFor(sink, plan.events, before));
     lastArrival = planned.event.id;
     return result;
   });
