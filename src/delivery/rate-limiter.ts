@@ -12,6 +12,8 @@ export class RateLimiter {
   ) {}
 
   allowance(now: number): number {
+    // A send from the future was made before the clock was set back, and must not count for longer than one period.
+    for (const group of this.sends) group[0] = Math.min(group[0], now);
     this.sends = this.sends.filter(([at]) => at + this.limit.per > now);
     return Math.max(0, this.limit.max - this.sends.reduce((sum, [, count]) => sum + count, 0));
   }

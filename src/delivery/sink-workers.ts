@@ -162,8 +162,9 @@ export class SinkWorkers {
     const subscriber = redis.connect('blocking');
     subscriber.on('message', (_channel: string, sinks: string) => wake(sinks.split(' ')));
     const startDueWork = async () => {
-      const { toDrain, withSecondTries } = await dueSinks(store);
+      const { toDrain, withSecondTries, toTryNow } = await dueSinks(store);
       wake(toDrain);
+      await Promise.all(toTryNow.map((sink) => tryNow(store, sink)));
       await Promise.all(withSecondTries.map((sink) => this.#workers.get(sink)?.requestSecondTries()));
     };
     const sweep = (pauseMs: number) => every(pauseMs, startDueWork, failed);

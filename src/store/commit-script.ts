@@ -6,6 +6,7 @@ import { STORE_FORMAT } from './keys.ts';
 import { COUNTERS } from './monitoring/counters.ts';
 import { DROP_DEAD_LETTER } from './outbox/dead-letters.ts';
 import { DELIVERY_REF } from './outbox/delivery-ref.ts';
+import { POSITION_LEAD } from './outbox/positions.ts';
 import { SINK_STATE } from './outbox/sink-states.ts';
 import { WAKE } from './outbox/wake.ts';
 import { CLAIMS, type Claim } from './previews.ts';
@@ -72,15 +73,18 @@ export const commitScript = script(
   DELIVERY_STATUS,
   DROP_DEAD_LETTER,
   JOURNAL,
+  POSITION_LEAD,
   SINK_STATE,
   TAGS,
   WAKE,
   `
-local format, storeId, logged, queued = unpack(call('HMGET', metaKey(), 'format', 'id', 'logged', 'queued'))
+local format, storeId, logged, queued, storedLead = unpack(call('HMGET', metaKey(), 'format', 'id', 'logged', 'queued', 'lead'))
 if (tonumber(format) or 0) > ${STORE_FORMAT} then return redis.error_reply('FORMAT the store is of a newer Weiche') end
 if input.storeId and input.storeId ~= storeId then return '${OTHER_STORE}' end
 logged = tonumber(logged) or 0
-queued = math.max(tonumber(queued) or 0, now * 1000)
+local lead = leadAfter(queued, storedLead)
+if lead > (tonumber(storedLead) or 0) then call('HSET', metaKey(), 'lead', digits(lead)) end
+queued = math.max(tonumber(queued) or 0, now * 1000 + lead)
 local log, none = logKey(), {}
 -- Arguments for MSET and ZADD, gathered here and written at the end.
 local strings, outboxes, rides = {}, {}, {}

@@ -23,12 +23,12 @@ import { TIME_ZONE } from '../events/calendar.ts';
 import type { TimeOfDay } from '../platform/config-values.ts';
 import { UserError } from '../platform/errors.ts';
 import type { Logger } from '../platform/log.ts';
-import { MINUTE_MS } from '../platform/time-units.ts';
 import { WakeSignal } from '../platform/wake-signal.ts';
 import { liveNodes } from './monitoring/nodes.ts';
 import { logFailure, logQueueError } from './redis/failures.ts';
 import type { RedisAccess, RedisClient } from './redis/open-redis.ts';
 import type { Store } from './store.ts';
+import { CLOCK_TOLERANCE_MS, endWaitsFromTheFuture } from './task-times.ts';
 import { QUEUE, type TaskData, type TaskHandler, TaskWorker, taskId, URGENT_PREFIX } from './task-worker.ts';
 
 export { LOCK_MS } from './task-worker.ts';
@@ -39,8 +39,6 @@ const CALL_CHECK_MS = 1000;
 const KEEP_RESULT = { age: 60 };
 const FAILURES_WORTH_REPORTING = 3;
 const SCHEDULE_REVIEW_MS = 15_000;
-/** The clocks of two nodes may differ by this much without either correcting the other's schedules. */
-const CLOCK_TOLERANCE_MS = MINUTE_MS;
 
 export interface Schedule {
   kind: string;
@@ -195,6 +193,7 @@ export class Tasks {
       if (schedule) await this.#addSchedule(schedule);
     }
     for (const schedule of missing.values()) await this.#addSchedule(schedule);
+    await endWaitsFromTheFuture(this.#queue, this.store);
     this.#reviewed = { schedules, at: performance.now() };
     return missing.size > 0;
   }

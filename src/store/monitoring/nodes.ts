@@ -19,12 +19,15 @@ export interface NodeReport {
 
 const reportsIn = (store: Store) => new Documents<NodeReport & { seenAt: number }>(store, 'nodes');
 
+/** A report from the future was written before the clock was set back. A node that lives soon replaces it. */
+const isRecent = (seenAt: number, now: number) => Math.abs(now - seenAt) < SILENT_AFTER_MS;
+
 /** Also removes the reports of nodes that have stopped reporting. */
 export async function reportNode(store: Store, id: string, node: NodeReport): Promise<void> {
   const [nodes, now] = await Promise.all([reportsIn(store).readAll(), store.now()]);
   await reportsIn(store).write(id, { ...node, seenAt: now });
   for (const [other, { seenAt }] of nodes) {
-    if (other !== id && now - seenAt >= SILENT_AFTER_MS) await removeNode(store, other);
+    if (other !== id && !isRecent(seenAt, now)) await removeNode(store, other);
   }
 }
 
@@ -34,5 +37,5 @@ export function removeNode(store: Store, id: string): Promise<void> {
 
 export async function liveNodes(store: Store): Promise<NodeReport[]> {
   const [nodes, now] = await Promise.all([reportsIn(store).readAll(), store.now()]);
-  return [...nodes.values()].flatMap(({ seenAt, ...node }) => (now - seenAt < SILENT_AFTER_MS ? node : []));
+  return [...nodes.values()].flatMap(({ seenAt, ...node }) => (isRecent(seenAt, now) ? node : []));
 }

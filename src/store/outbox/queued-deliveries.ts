@@ -1,6 +1,9 @@
 import { fromRecord, type LuaRecord, RECORD, script } from '../script.ts';
 import type { Store } from '../store.ts';
 import { type DeliveryRef, decodeRef } from './delivery-ref.ts';
+import { POSITION_LEAD } from './positions.ts';
+
+const leadScript = script('reads', POSITION_LEAD, 'return readLead()');
 
 /** The longest-waiting deliveries among those queued by then: up to `limit` that are ready, and as many parked. */
 export async function sampleWaiting(
@@ -9,8 +12,9 @@ export async function sampleWaiting(
   queuedBy: number,
   limit: number,
 ): Promise<DeliveryRef[]> {
+  const before = (queuedBy + 1) * 1000 + (await store.run<number>(leadScript));
   const read = (key: 'parked' | 'outbox') =>
-    store.redis.zrangebyscore(store.key(key, sink), '-inf', `(${(queuedBy + 1) * 1000}`, 'LIMIT', 0, limit);
+    store.redis.zrangebyscore(store.key(key, sink), '-inf', `(${before}`, 'LIMIT', 0, limit);
   return (await Promise.all([read('parked'), read('outbox')])).flat().map(decodeRef);
 }
 
@@ -21,7 +25,7 @@ export async function sampleDead(store: Store, sink: string, limit: number): Pro
 
 /** A waiting or dead delivery. It also serves as the cursor for the next page. */
 export interface Queued {
-  /** When it was queued, in microseconds; for a dead letter, when it died, in milliseconds. */
+  /** Its position; for a dead letter, when it died, in milliseconds. */
   score: number;
   ref: string;
   sink: string;

@@ -49,6 +49,12 @@ local function countChange()
   call('HSET', sinkKey(sink), 'steps', digits(nextChange))
 end
 
+local function waitUntil(waitMs)
+  if now > state.waitsFrom then call('HSET', sinkKey(sink), 'waitsFrom', nowText) end
+  state.waitsFrom = math.max(state.waitsFrom, now)
+  return now + waitMs
+end
+
 local function park(ref, orderingKey, position)
   call('ZREM', outbox, ref)
   call('ZADD', parked, position, ref)
@@ -71,7 +77,7 @@ local function settle()
       if as == 'parked' then
         local _, _, orderingKey = readRef(ref)
         park(ref, orderingKey, position)
-        call('ZADD', retries, now + outcome.waitMs, orderingKey)
+        call('ZADD', retries, waitUntil(outcome.waitMs), orderingKey)
         call('HSET', failures, ref, outcome.history)
       elseif as ~= 'waiting' then
         ended[#ended + 1] = ref
@@ -157,7 +163,7 @@ end
 if #input.refs > 0 then settle() end
 if input.savedState then call('HSET', sinkKey(sink), 'memory', input.savedState) end
 if input.cooldownMs > 0 then
-  state.notBefore = math.max(state.notBefore, now + input.cooldownMs)
+  state.notBefore = math.max(state.notBefore, waitUntil(input.cooldownMs))
   call('HSET', sinkKey(sink), 'notBefore', state.notBefore)
 end
 

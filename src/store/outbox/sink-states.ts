@@ -2,20 +2,23 @@ import type { Reason } from '../../platform/reason.ts';
 import { fragment, fromRecord, type LuaRecord, RECORD, script } from '../script.ts';
 import type { Store } from '../store.ts';
 import { DELIVERY_REF } from './delivery-ref.ts';
+import { POSITION_LEAD } from './positions.ts';
 import { HELD_UNTIL } from './restore-holds.ts';
 import { WAKE } from './wake.ts';
 
 /**
  * `readSinkState(sink)` reads a sink's hash; `token`, `requeues` and `changes` are explained at `Lease`.
+ * `waitsFrom` is the latest time at which a cooldown or the wait for a retry began.
  * A sink is suspended while it is paused, its circuit breaker is open, or it is held after a restore.
  */
 export const SINK_STATE = fragment(`
 local function readSinkState(sink)
-  local token, pausedAt, notBefore, requeues, changes, savedState =
-    unpack(call('HMGET', sinkKey(sink), 'token', 'paused', 'notBefore', 'rewinds', 'steps', 'memory'))
+  local token, pausedAt, notBefore, requeues, changes, savedState, waitsFrom =
+    unpack(call('HMGET', sinkKey(sink), 'token', 'paused', 'notBefore', 'rewinds', 'steps', 'memory', 'waitsFrom'))
   return {
     token = tonumber(token), pausedAt = tonumber(pausedAt), notBefore = tonumber(notBefore) or 0,
     requeues = tonumber(requeues) or 0, changes = tonumber(changes) or 0, savedState = savedState or nil,
+    waitsFrom = tonumber(waitsFrom) or 0,
   }
 end
 local function isSuspended(state) return state.pausedAt or state.notBefore > now end`);
@@ -24,10 +27,13 @@ const dueScript = script(
   'reads',
   RECORD,
   SINK_STATE,
-  `local due = { toDrain = {}, withSecondTries = {} }
+  `local due = { toDrain = {}, withSecondTries = {}, toTryNow = {} }
 for _, sink in ipairs(call('SMEMBERS', sinksKey())) do
-  if call('EXISTS', outboxKey(sink)) == 1 or call('ZCOUNT', retriesKey(sink), '-inf', now) > 0 then
-    if not isSuspended(readSinkState(sink)) then table.insert(due.toDrain, sink) end
+  if call('EXISTS', outboxKey(sink), retriesKey(sink)) > 0 then
+    local state = readSinkState(sink)
+    local isDue = call('EXISTS', outboxKey(sink)) == 1 or call('ZCOUNT', retriesKey(sink), '-inf', now) > 0
+    if isDue and not isSuspended(state) then table.insert(due.toDrain, sink) end
+    if state.waitsFrom > now then table.insert(due.toTryNow, sink) end
   end
   if call('EXISTS', secondTriesKey(sink)) == 1 then table.insert(due.withSecondTries, sink) end
 end
@@ -39,6 +45,8 @@ interface DueSinks {
   toDrain: string[];
   /** Those with dead letters that are due for a second try. */
   withSecondTries: string[];
+  /** Those whose waits began before the clock was set back, and would last that much longer. */
+  toTryNow: string[];
 }
 
 /** It reads the outboxes, so it makes up for a lost wake signal. */
@@ -79,6 +87,7 @@ const MAX_FAILURES_READ = 50;
 const statesScript = script(
   'reads',
   DELIVERY_REF,
+  POSITION_LEAD,
   SINK_STATE,
   `-- Looks at the oldest waiting deliveries, and at a sample of those that have failed.
 local function failingAt(sink, oldestRefs)
@@ -98,7 +107,7 @@ local function failingAt(sink, oldestRefs)
   return longest and { count = call('HLEN', failures), longest = longest }
 end
 
-local states = {}
+local states, lead = {}, readLead()
 for _, sink in ipairs(call('SMEMBERS', sinksKey())) do
   local state = readSinkState(sink)
   local oldest, oldestRefs = math.huge, {}
@@ -109,7 +118,7 @@ for _, sink in ipairs(call('SMEMBERS', sinksKey())) do
   end
   states[sink] = {
     waiting = call('ZCARD', outboxKey(sink)) + call('ZCARD', parkedKey(sink)),
-    oldestWaitingAt = oldest < math.huge and math.floor(oldest / 1000) or nil,
+    oldestWaitingAt = oldest < math.huge and math.floor((oldest - lead) / 1000) or nil,
     failing = failingAt(sink, oldestRefs),
     dead = call('ZCARD', deadKey(sink)),
     pausedAt = state.pausedAt,
@@ -130,7 +139,7 @@ const TRY_NOW = fragment(
   WAKE,
   `
 local function tryNow(sink)
-  call('HDEL', sinkKey(sink), 'notBefore')
+  call('HDEL', sinkKey(sink), 'notBefore', 'waitsFrom')
   call('ZUNIONSTORE', retriesKey(sink), 1, retriesKey(sink), 'WEIGHTS', 0)
   wake(sink)
 end`,

@@ -25,7 +25,14 @@ export function nextFetchAt({ wish: request, lastFetch, fetch: failure }: Record
   return Math.min(unrequestedAt, request.dueAt, lastFetch.startedAt + MAX_GATHERING_MS);
 }
 
-export const isFetchDue = (recorded: Recorded, state: FeedState, now: number) => nextFetchAt(recorded, state) <= now;
+export function isFetchDue(recorded: Recorded, state: FeedState, now: number): boolean {
+  const { wish: request, lastFetch } = recorded;
+  const dueAt = nextFetchAt(recorded, state);
+  const requestedAt = request && request.id !== lastFetch?.answered ? request.dueAt - QUIET_MS : 0;
+  // What was recorded before the clock was set back must not put off a fetch that is wanted.
+  const isFromTheFuture = Math.max(requestedAt, lastFetch?.startedAt ?? 0) > now;
+  return dueAt <= now || (dueAt < NEVER && isFromTheFuture);
+}
 
 /**
  * Whether a fetch may be conditional. A server whose new file has an older date, or the same ETag, answers 304 for
