@@ -1,28 +1,26 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Random } from '../../src/cli/simulator/random.ts';
 import { until } from '../support/until.ts';
-import { check, type Violation } from './checker.ts';
-import { FAULTS, kindsFor } from './faults.ts';
+import { Audit } from './audit.ts';
+import { checkDeliveries } from './checker/deliveries.ts';
+import { checkHealth, stuckDeliveries } from './checker/health.ts';
+import { checkOperators } from './checker/operators.ts';
+import type { Violation } from './checker/records.ts';
+import { BACKLOG_OLD_AFTER_MS, OPERATOR_SINKS, RECONCILE_EVERY_MS } from './config.ts';
+import { kindsFor } from './faults/registry.ts';
 import { buildRig, type Rig, type RigOptions } from './rig.ts';
+import { awaitFlow, MAX_WAIT_MS, type Round, runRound, tidyUp } from './round.ts';
 
 export interface CampaignOptions extends RigOptions {
   /** Traffic goes on until so many are acknowledged and the faults are over. */
   events: number;
-  /** The faults of one round overlap. The next round begins when all sinks flow again. */
+  /** The faults of one round overlap. The next round begins when the gateway has come right. */
   rounds: string[][];
-  onRound?(round: Round): void;
-}
-
-export interface Round {
-  kinds: string[];
-  /** From the end of its last fault until every sink had an event of a booking made after that. */
-  recoveryMs: number;
+  /** How long the gateway may take to come right after a round, in place of a minute and a half. */
+  patienceMs?: number;
+  onRound?(round: Round, violations: Violation[]): void;
 }
 
 export type Report = Awaited<ReturnType<typeof runCampaign>>;
-
-const MAX_WAIT_MS = 90_000;
-const ROUND_SPREAD_MS = 3000;
 
 /** Each kind comes alone once, which gives its own recovery time. The rest come `overlap` at a time. */
 export function planRounds(
@@ -41,54 +39,60 @@ export function planRounds(
   return rounds;
 }
 
-async function awaitFlow(rig: Rig, booking: number, after: string): Promise<void> {
-  await until('flow', () => rig.sinksBehind(booking).length === 0, MAX_WAIT_MS).catch(() => {
-    throw new Error(`${rig.sinksBehind(booking).join(', ')} did not flow after ${after}`);
-  });
-}
-
-async function runRound(rig: Rig, kinds: string[], seed: string): Promise<Round> {
-  const lastOn = new Map<object, Promise<unknown>>();
-  let latest = { at: 0, booking: 0 };
-  const results = await Promise.allSettled(
-    kinds.map(async (kind, index) => {
-      const random = new Random(`${seed}/${index}`);
-      await sleep(random.below(kinds.length > 1 ? ROUND_SPREAD_MS : 300));
-      const { targets, run } = FAULTS[kind].plan(rig, random);
-      let isMarked = false;
-      const mark = () => {
-        if (!isMarked) latest = { at: performance.now(), booking: rig.traffic.bookings };
-        isMarked = true;
-      };
-      const running = Promise.all(targets.map((target) => lastOn.get(target))).then(() => run(mark));
-      for (const target of targets) lastOn.set(target, running);
-      await running;
-      mark();
-    }),
-  );
-  for (const result of results) if (result.status === 'rejected') throw result.reason;
-  await awaitFlow(rig, latest.booking, kinds.join(', '));
-  // The sinks had to flow while these events were still failing.
-  for (const { inbox } of Object.values(rig.remotes)) {
-    for (const [id, verdict] of inbox.singledOut) if (verdict === 'failed') inbox.singledOut.delete(id);
-  }
-  return { kinds, recoveryMs: performance.now() - latest.at };
-}
-
-async function drive(rig: Rig, options: CampaignOptions, rounds: Round[]): Promise<void> {
-  const { traffic } = rig;
+async function drive(rig: Rig, options: CampaignOptions, rounds: Round[], audit: Audit): Promise<void> {
+  const { traffic, admin } = rig;
   await awaitFlow(rig, 0, 'the start');
   for (const [index, kinds] of options.rounds.entries()) {
     const round = await runRound(rig, kinds, `${options.seed}/round/${index}`);
+    await tidyUp(rig);
+    // A change without a webhook is left for the next audit, until a reconciliation has had its turn.
+    const finishedBy = performance.now() - 2 * RECONCILE_EVERY_MS;
+    const isLast = index === options.rounds.length - 1;
+    const violations = isLast ? [] : await audit.run(finishedBy, kinds.join(', '));
     rounds.push(round);
-    options.onRound?.(round);
+    options.onRound?.(round, violations);
   }
   while (traffic.acknowledged < options.events) {
     const before = traffic.acknowledged;
     await until('an acknowledgement', () => traffic.acknowledged > before, MAX_WAIT_MS);
   }
   await traffic.finish();
+  await admin.reconcile();
+  await audit.run(performance.now(), 'the last event');
   await until('the outboxes to drain', rig.isDrained, MAX_WAIT_MS);
+  await rig.noteDeadLetters();
+}
+
+async function judge(rig: Rig, audit: Audit) {
+  const { traffic, admin, outages, restores } = rig;
+  const sinks = await rig.records();
+  const { tallies, violations } = checkDeliveries(traffic.events, sinks);
+  const ofOperators = sinks.filter(({ name }) => OPERATOR_SINKS.includes(name));
+  const seen = { allClears: admin.allClears, outages, restores, backlogOldAfterMs: BACKLOG_OLD_AFTER_MS };
+  const troubles = [...admin.troubles, ...stuckDeliveries(traffic.events, sinks, seen)];
+  const [known, timed] = [false, true].map((isTimed) =>
+    checkHealth(
+      troubles.filter(({ showsAfterMs }) => isTimed === (showsAfterMs !== undefined)),
+      seen,
+    ),
+  );
+  const bookings = audit.unblamed(performance.now());
+  const withdrawals = ofOperators.flatMap(({ taken }) => taken.filter(({ isWithdrawn }) => isWithdrawn));
+  return {
+    tallies,
+    bookings: bookings.length,
+    withdrawals: new Set(withdrawals.map(({ id }) => id)).size,
+    allClears: admin.allClears.length,
+    troubles: known.overdue + timed.overdue,
+    violations: [
+      ...violations,
+      ...audit.violations,
+      ...checkOperators(bookings, ofOperators, rig.district),
+      ...known.violations,
+    ],
+    /** These depend on the machine's speed. */
+    lateWarnings: timed.violations,
+  };
 }
 
 /** A test passes its `onTestFinished`, so that nothing outlives it even if it runs out of time. */
@@ -103,23 +107,24 @@ export async function runCampaign(options: CampaignOptions, onFinished?: (cleanU
     const rig = await buildRig(options, releases);
     const { traffic, front, nodes } = rig;
     const rounds: Round[] = [];
-    const mishaps = await drive(rig, options, rounds).then(
+    const audit = new Audit(rig, options.patienceMs ?? MAX_WAIT_MS);
+    const mishaps = await drive(rig, options, rounds, audit).then(
       () => [],
-      (error: Error) => [error.message],
+      (error: Error) => [[error.message, error.cause].filter(Boolean).join(': ')],
     );
-    const { tallies, violations } = check([...traffic.sent.values()], await rig.records());
+    const { violations, ...findings } = await judge(rig, audit);
     const needsAHand = (detail: string): Violation => ({ rule: 'needs a hand', detail });
     return {
       store: options.store,
       seconds: (performance.now() - start) / 1000,
       isMounted: rig.disk.isMounted,
       acknowledged: traffic.acknowledged,
-      unacknowledged: traffic.sent.size - traffic.acknowledged,
+      unacknowledged: traffic.webhooks.size - traffic.acknowledged,
       statuses: front.statuses,
       slowestAnswerMs: front.slowestMs,
       hasFaults: options.rounds.length > 0,
       rounds,
-      tallies,
+      ...findings,
       violations: [...[...mishaps, ...nodes.flatMap((node) => node.mishaps)].map(needsAHand), ...violations],
       complaints: Object.fromEntries(nodes.map(({ name, complaints }) => [name, complaints])),
     };

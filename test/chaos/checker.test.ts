@@ -1,68 +1,75 @@
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { runCampaign } from './campaign.ts';
-import { check } from './checker.ts';
-
-/** The rules that a campaign finds broken, on a copy of the build in which `from` is replaced. */
-async function rulesBrokenBy(patch: { from: string; to: string }, rounds: string[][], onTestFinished) {
-  const copy = mkdtempSync(join(tmpdir(), 'weiche-broken-'));
-  onTestFinished(() => rmSync(copy, { recursive: true }));
-  for (const name of ['dist', 'package.json']) cpSync(name, join(copy, name), { recursive: true });
-  symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
-  const chunks = readdirSync(join(copy, 'dist/chunks')).map((name) => join(copy, 'dist/chunks', name));
-  const path = chunks.find((chunk) => patch.from.test(readFileSync(chunk, 'utf8')));
-  if (!path) throw new Error(`The build no longer holds ${patch.from}`);
-  writeFileSync(path, readFileSync(path, 'utf8').replace(patch.from, patch.to));
-  const run = { seed: 'broken', rate: 40, events: 200, rounds, bin: join(copy, 'dist/cli/main.js') };
-  const { violations } = await runCampaign({ ...run, store: 'managed' }, onTestFinished);
-  return violations.map(({ rule }) => rule);
-}
-
-test.concurrent('a gateway that acknowledges before it writes is caught losing events', async ({
-  expect,
-  onTestFinished,
-}) => {
-  const patch = { from: /this\.\s*#queue\.\s*push\(\s*pending\s*\);/, to: "$& resolve('written');" };
-  expect(await rulesBrokenBy(patch, [['kill-both']], onTestFinished)).toContain('lost');
-});
-
-test.concurrent('a gateway without the order rule is caught ending on stale states', async ({
-  expect,
-  onTestFinished,
-}) => {
-  const patch = {
-    from: /if\(\s*newer\.\s*length>\s*0\)\s*return planOvertaken/,
-    to: 'if (false) return planOvertaken',
-  };
-  expect(await rulesBrokenBy(patch, [], onTestFinished)).toContain('stale by last message');
-});
+import { checkDeliveries } from './checker/deliveries.ts';
+import { checkHealth, stuckDeliveries } from './checker/health.ts';
+import { checkOperators } from './checker/operators.ts';
 
 const event = (step: number, type: string, state: string) => ({ subject: 'b', type, occurredAt: 't', step, state });
 const created = { ...event(0, 'booking.created', 'open'), id: 'a', sequence: 1 };
-const canceled = { ...event(1, 'booking.canceled', 'canceled'), id: 'b', sequence: 2 };
+const canceled = { ...event(1, 'booking.canceled', 'canceled'), id: 'b', sequence: 3 };
+const reconciled = { ...canceled, id: 'r', occurredAt: 'u', isMade: true };
+const withdrawal = { ...canceled, step: 0, sequence: 2, isWithdrawn: true };
+
+const sinkWith = (name: string, more: object): any => ({ name, taken: [], refused: [], failed: [], dead: [], ...more });
+const rulesOf = (violations: { rule: string }[]) => violations.map(({ rule }) => rule);
 
 test.each([
   ['both in order', { taken: [created, canceled] }, []],
   ['a copy, and the newest after it', { taken: [created, canceled, created, canceled] }, []],
   ['an overtaken event left out', { taken: [canceled], order: [canceled, created] }, []],
-  ['a refusal kept as a dead letter', { taken: [created], refused: [canceled], dead: ['b'] }, []],
+  ['a dead letter that was replayed', { taken: [created, canceled], refused: [canceled], dead: ['b'] }, []],
+  ['a reconciliation ahead of the webhook', { taken: [created, reconciled], listedAt: 10 }, []],
+  ['a reconciliation that covers up a loss', { taken: [created, reconciled], listedAt: 12 }, ['lost']],
   ['a punctual event left out', { taken: [canceled] }, ['lost']],
   ['nothing', { taken: [], order: [canceled, created] }, ['lost', 'lost']],
-  ['a refusal forgotten', { taken: [created], refused: [canceled] }, ['lost']],
+  ['a refusal forgotten', { taken: [canceled], refused: [created] }, ['lost']],
   ['a dead letter of its own accord', { taken: [created, canceled], dead: ['a'] }, ['dead letter without a refusal']],
   ['an old copy last', { taken: [created, canceled, created] }, ['stale by last message']],
   ['sequences that tie', { taken: [created, { ...canceled, sequence: 1 }] }, ['stale by sequence']],
+  ['an old row', { taken: [created, canceled], rows: [created] }, ['stale by row']],
   ['a swap', { taken: [canceled, created, canceled] }, ['out of order']],
   ['a renamed copy', { taken: [created, canceled, { ...canceled, id: 'c' }] }, ['copy with another id']],
   ['a shared id', { taken: [created, { ...canceled, id: 'a' }] }, ['id of two events']],
   ['an invention', { taken: [{ ...created, occurredAt: 'u', id: 'c' }, created, canceled] }, ['never sent']],
-])('the checker judges %s', (_, { order = [created, canceled], ...sink }: any, rules) => {
-  const sent = [created, canceled].map((one) => {
+  ['a customer', { taken: [created, { ...canceled, hasCustomer: true }] }, ['personal data given away']],
+])('at a routed sink, the checker judges %s', (_, { order = [created, canceled], listedAt, ...sink }: any, rules) => {
+  const sent: any[] = [created, canceled].map((one) => {
     const at = order.indexOf(one) * 10;
-    return { ...one, isMailed: false, firstSentAt: at, acknowledgedAt: at + 1 };
+    return { ...one, firstSentAt: at, acknowledgedAt: at + 1, listedAt };
   });
-  const { violations } = check(sent, [{ name: 'sink', refused: [], dead: [], isRouted: () => true, ...sink }]);
-  expect(violations.map(({ rule }) => rule)).toEqual(rules);
+  expect(rulesOf(checkDeliveries(sent, [sinkWith('sink', { isRouted: () => true, ...sink })]).violations)).toEqual(
+    rules,
+  );
+});
+
+test.each([
+  ['a ride with its operator', created, { van: [created] }, []],
+  ['a handover', created, { van: [created], bus: [created, withdrawal] }, []],
+  ['an end after a handover', canceled, { van: [created, canceled], bus: [created, withdrawal] }, []],
+  ['two operators', created, { van: [created], bus: [created] }, ['with a wrong operator']],
+  ['half a handover', created, { bus: [created, withdrawal] }, ['not with its operator']],
+  ['a withdrawal that outranks the order', created, { van: [withdrawal, created] }, ['not with its operator']],
+  ['an old time', created, { van: [{ ...created, departure: 'earlier' }] }, ['stale at its operator']],
+  ['an end for one of two', canceled, { van: [created, canceled], bus: [created] }, ['not told of the end']],
+  ['an end for none', canceled, {}, ['not told of the end']],
+])('at the operators, the checker judges %s', (_, newest, taken, rules) => {
+  const sinks = ['van', 'bus'].map((name) => sinkWith(name, { taken: taken[name] ?? [] }));
+  const circumstances: any = { lineOf: () => 'R8', departureOf: () => undefined };
+  const violations = checkOperators([{ ...newest, facts: { tripId: 't' } } as any], sinks, circumstances);
+  expect([...new Set(rulesOf(violations))]).toEqual(rules);
+});
+
+const during = (from: number, until: number) => [{ from: from * 1000, until: until * 1000 }];
+
+test.each([
+  ['before a delivery is overdue', { allClears: during(12, 13) }, 0],
+  ['when it is overdue', { allClears: during(14, 15) }, 1],
+  ['after it has arrived', { allClears: during(59, 61) }, 0],
+  ['after a failed attempt', { allClears: during(5, 6), failed: [{ ...created, at: 1000 }] }, 1],
+  ['right after an outage', { allClears: during(30, 31), outages: during(5, 20) }, 0],
+  ['long after an outage', { allClears: during(34, 35), outages: during(5, 20) }, 1],
+])('the checker judges an all-clear %s', (_, { failed = [], ...observed }: any, count) => {
+  const seen = { outages: [], restores: [], backlogOldAfterMs: 10_000, ...observed };
+  const sink = sinkWith('sink', { taken: [{ ...created, at: 60_000 }], failed });
+  const troubles = stuckDeliveries([{ ...created, acknowledgedAt: 0 } as any], [sink], seen);
+  expect(checkHealth(troubles, seen).violations).toHaveLength(count);
 });

@@ -2,25 +2,29 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { Agent, request } from 'undici';
 import type { Random } from '../../src/cli/simulator/random.ts';
+import { signature } from '../support/bodies.ts';
 import { listenOnLoopback } from '../support/loopback-server.ts';
-import type { Sent } from './checker.ts';
 import type { GatewayNode } from './gateway-node.ts';
+import { SIGNATURE_HEADERS } from './senders.ts';
 import type { Traffic } from './traffic.ts';
 
 const GIVE_UP_MS = 15_000;
 
-/** The load balancer before the receivers. An acknowledgement counts here, even if the sender never hears of it. */
+/**
+ * The load balancer before the receivers. An acknowledgement counts here, even if the sender never hears of it.
+ * One sender plays all sources, so each request is signed here as its source would.
+ */
 export async function startFront(receivers: GatewayNode[], traffic: Traffic, random: Random) {
   const dispatcher = new Agent({ headersTimeout: GIVE_UP_MS });
   const front = { cutsReplies: false, slowestMs: 0, statuses: {} as Record<number, number> };
   let turn = 0;
 
-  async function forward(body: string, signature: string): Promise<number> {
+  async function forward(body: string, source: string): Promise<number> {
     const running = receivers.filter(({ state }) => state === 'running');
     const node = running[turn++ % running.length] ?? receivers[0];
     const [start, freezes, wasFrozen] = [performance.now(), node.freezes, node.state === 'frozen'];
-    const headers = { 'content-type': 'application/json', 'x-rufbusle-signature': signature };
-    const status = await request(`${node.url}/hooks/musterstadt`, { method: 'POST', headers, body, dispatcher })
+    const headers = { 'content-type': 'application/json', [SIGNATURE_HEADERS[source]]: signature(body) };
+    const status = await request(`${node.url}/hooks/${source}`, { method: 'POST', headers, body, dispatcher })
       .then((answer) => answer.body.dump().then(() => answer.statusCode))
       .catch(() => 0);
     if (!wasFrozen && node.freezes === freezes) front.slowestMs = Math.max(front.slowestMs, performance.now() - start);
@@ -32,10 +36,11 @@ export async function startFront(receivers: GatewayNode[], traffic: Traffic, ran
     createServer({ keepAliveTimeout: 60_000 }, async (incoming, response) => {
       const body = await text(incoming).catch(() => undefined);
       if (!body) return;
-      const event = traffic.sent.get(body) as Sent;
-      event.firstSentAt ??= performance.now();
-      const status = await forward(body, String(incoming.headers['x-rufbusle-signature']));
-      if (status >= 200 && status < 300 && event.acknowledgedAt === undefined) {
+      // A `feed.updated` is no event of the checker's.
+      const event = traffic.webhooks.get(body);
+      if (event) event.firstSentAt ??= performance.now();
+      const status = await forward(body, event?.source ?? 'musterstadt');
+      if (event && status >= 200 && status < 300 && event.acknowledgedAt === undefined) {
         event.acknowledgedAt = performance.now();
         traffic.acknowledged++;
       }

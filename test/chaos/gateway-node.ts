@@ -4,12 +4,21 @@ import { writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { stringify } from 'yaml';
 import { until } from '../support/until.ts';
+import { runCli } from '../support/weiche.ts';
+
+interface Setup {
+  bin: string;
+  configFile: string;
+  config(name: string, reloads: number): object;
+  env?: object;
+}
 
 /** One `weiche serve` through all its lives. It keeps the log's warnings only, since a campaign is long. */
 export class GatewayNode {
   state: 'stopped' | 'running' | 'frozen' = 'stopped';
   freezes = 0;
   url = '';
+  adminUrl: string | undefined;
   readonly complaints: string[] = [];
   /** Ends that nobody asked for, and stops that went wrong. */
   readonly mishaps: string[] = [];
@@ -21,7 +30,7 @@ export class GatewayNode {
   constructor(
     readonly name: string,
     readonly role: 'receiver' | 'worker' | undefined,
-    private readonly setup: { bin: string; configFile: string; config(name: string, reloads: number): object },
+    private readonly setup: Setup,
   ) {}
 
   get pid(): number {
@@ -32,7 +41,8 @@ export class GatewayNode {
     if (this.#isRetired) throw new Error('the campaign is over');
     this.#configure();
     const args = [this.setup.bin, 'serve', '--config', this.setup.configFile];
-    const child = spawn(process.execPath, this.role ? [...args, '--role', this.role] : args);
+    const env = { ...process.env, ...this.setup.env };
+    const child = spawn(process.execPath, this.role ? [...args, '--role', this.role] : args, { env });
     this.#child = child;
     process.setMaxListeners(0).prependOnceListener('exit', this.#killAtExit);
     let errors = '';
@@ -44,7 +54,7 @@ export class GatewayNode {
         if (/"level":("(warn|error|fatal)"|[456]0)/.test(line)) this.complaints.push(line);
         if (line.includes('configuration reloaded')) this.#reloads++;
         if (!line.includes('Weiche is ready')) return;
-        this.url = JSON.parse(line).url;
+        ({ url: this.url, dashboard: this.adminUrl } = JSON.parse(line));
         this.state = 'running';
         resolve();
       });
@@ -90,6 +100,17 @@ export class GatewayNode {
     this.#configure();
     this.#child?.kill('SIGHUP');
     await until(`${this.name} to reload`, () => this.#reloads > before);
+  }
+
+  /** Runs `weiche` with this node's configuration, until it succeeds: a killed node keeps a restore off for 15 s. */
+  async command(...args: string[]): Promise<void> {
+    const { bin, configFile, env } = this.setup;
+    const attempt = async () => {
+      const { code, stderr } = await runCli([...args, '--config', configFile], { bin, env });
+      if (code !== 0) throw new Error(stderr);
+      return true;
+    };
+    await until(`weiche ${args[0]}`, attempt, 60_000);
   }
 
   #configure(): void {

@@ -1,4 +1,3 @@
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { buffer, text } from 'node:stream/consumers';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
@@ -6,20 +5,17 @@ import { simpleParser } from 'mailparser';
 import { SMTPServer } from 'smtp-server';
 import type { Random } from '../../src/cli/simulator/random.ts';
 import { listenOnLoopback } from '../support/loopback-server.ts';
-import type { Message } from './checker.ts';
+import type { Message, SinkRecord } from './checker/records.ts';
+import { messageIn } from './senders.ts';
 import { bookingNumber } from './traffic.ts';
 
 export type Mood = 'well' | 'hang' | 'throttle' | 'partial' | 'credentials' | 'cut';
-
-function messageIn(json: string): Message {
-  const { id, subject, type, occurredAt, state, sequence, data } = JSON.parse(json);
-  return { id, subject, type, occurredAt, state, sequence, step: data.seats - 1 };
-}
 
 /** What a receiving system has taken, and how it behaves now. */
 export class Inbox {
   readonly taken: Message[] = [];
   readonly refused: Message[] = [];
+  readonly failed: Message[] = [];
   mood: Mood = 'well';
   newestBooking = 0;
   /** What the next new event is singled out for. */
@@ -30,15 +26,17 @@ export class Inbox {
   constructor(readonly random: Random) {}
 
   offer(json: string, isRepeat = false): 'taken' | 'refused' | 'failed' {
-    const message = messageIn(json);
+    const message = messageIn(json, performance.now());
     if (this.singlesOut && !this.#seen.has(message.id)) {
       this.singledOut.set(message.id, this.singlesOut);
       this.singlesOut = undefined;
     }
-    const verdict = this.singledOut.get(message.id);
-    if (verdict === 'refused') this.refused.push(message);
-    if (verdict) return verdict;
-    if (this.mood === 'partial' && this.random.chance(0.3)) return 'failed';
+    const isUnlucky = this.mood === 'partial' && this.random.chance(0.3);
+    const verdict = this.singledOut.get(message.id) ?? (isUnlucky ? 'failed' : undefined);
+    if (verdict) {
+      this[verdict].push(message);
+      return verdict;
+    }
     if (!isRepeat) this.taken.push(message);
     this.#seen.add(message.id);
     this.newestBooking = Math.max(this.newestBooking, bookingNumber(message.subject));
@@ -50,12 +48,26 @@ export class Inbox {
   }
 }
 
-export interface RemoteSink {
-  inbox: Inbox;
+export interface Sink {
   settings: object;
+  /** The highest number among the bookings that it has got. */
+  newestBooking?(): number | Promise<number>;
+  record(): Promise<Partial<SinkRecord>>;
+}
+
+/** A sink whose server runs in the campaign's process. */
+export interface RemoteSink extends Sink {
+  inbox: Inbox;
   start(): Promise<void>;
   stop(): Promise<void>;
 }
+
+const sinkOf = (inbox: Inbox, settings: object) => ({
+  inbox,
+  settings,
+  newestBooking: () => inbox.newestBooking,
+  record: async () => ({ taken: inbox.taken, refused: inbox.refused, failed: inbox.failed }),
+});
 
 type Answer = [status: number, body?: object, headers?: Record<string, string>];
 
@@ -93,19 +105,19 @@ export async function startQueue(name: string, random: Random): Promise<RemoteSi
   });
   const queueUrl = `http://127.0.0.1:${server.port}/000000000000/${name}`;
   const credentials = { accessKeyId: 'test', secretAccessKey: 'test' };
-  return { ...server, inbox, settings: { type: 'sqs', queueUrl, credentials } };
+  return { ...server, ...sinkOf(inbox, { type: 'sqs', queueUrl, credentials }) };
 }
 
 /** `onRequest` is told the `X-Node` header. */
-export async function startEndpoint(random: Random, onRequest: (node: string) => void): Promise<RemoteSink> {
+export async function startEndpoint(random: Random, onRequest?: (node: string) => void): Promise<RemoteSink> {
   const inbox = new Inbox(random);
   const server = await serve(inbox, (body, { headers }) => {
-    onRequest(String(headers['x-node']));
+    onRequest?.(String(headers['x-node']));
     if (inbox.mood === 'throttle') return [429, {}, { 'retry-after': '1' }];
     if (inbox.mood === 'credentials') return [401];
     return [{ taken: 200, refused: 422, failed: 500 }[inbox.offer(body)]];
   });
-  return { ...server, inbox, settings: { type: 'http', url: `http://127.0.0.1:${server.port}` } };
+  return { ...server, ...sinkOf(inbox, { type: 'http', url: `http://127.0.0.1:${server.port}` }) };
 }
 
 export async function startMailbox(random: Random): Promise<RemoteSink> {
@@ -128,24 +140,5 @@ export async function startMailbox(random: Random): Promise<RemoteSink> {
   }).on('error', () => {});
   const server = await listenOnLoopback(smtp.server);
   const mail = { from: 'weiche@example.org', to: 'leitstelle@example.org', text: '{{ event }}' };
-  return { ...server, inbox, settings: { type: 'email', smtp: `smtp://127.0.0.1:${server.port}`, ...mail } };
-}
-
-/** A line that a crash has torn is passed over, as any reader of the file must. */
-export function readArchive(path: string): Message[] {
-  return (existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []).flatMap((line) => {
-    try {
-      return messageIn(line);
-    } catch {
-      return [];
-    }
-  });
-}
-
-export function newestBookingInArchive(path: string): number {
-  if (!existsSync(path)) return 0;
-  const [file, end] = [openSync(path, 'r'), Buffer.alloc(64 * 1024)];
-  const length = readSync(file, end, 0, end.length, Math.max(0, fstatSync(file).size - end.length));
-  closeSync(file);
-  return Math.max(0, ...(end.toString('latin1', 0, length).match(/bkg_\d+/g) ?? []).map(bookingNumber));
+  return { ...server, ...sinkOf(inbox, { type: 'email', smtp: `smtp://127.0.0.1:${server.port}`, ...mail }) };
 }

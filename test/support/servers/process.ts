@@ -19,9 +19,11 @@ const OWNER = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefine
 
 /** Run last to first when the test file ends, so that nothing is left even if a server came up only halfway. */
 const cleanUps: (() => unknown)[] = [];
-afterAll(async () => {
-  for (const cleanUp of cleanUps.reverse()) await cleanUp();
-});
+export async function stopServers(): Promise<void> {
+  while (cleanUps.length > 0) await cleanUps.pop()?.();
+}
+// The fault campaign runs without the test runner, and calls it by itself.
+if (process.env.VITEST) afterAll(stopServers);
 
 /** A temporary folder with `server.key` and `server.pem`, and the means to run a server's programs in it. */
 export function serverFolder(name: string) {

@@ -1,28 +1,12 @@
 import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Random } from '../../src/cli/simulator/random.ts';
-import { currentLogFiles } from '../../src/store/redis/managed/log-files.ts';
-import { LOCK_MS } from '../../src/store/tasks.ts';
-import { until } from '../support/until.ts';
-import type { GatewayNode } from './gateway-node.ts';
-import type { Rig } from './rig.ts';
-import type { Mood, RemoteSink } from './sinks.ts';
-import type { StoreKind } from './stores.ts';
-
-export interface Fault {
-  /** Faults overlap unless they have a target in common. */
-  targets: object[];
-  /** Recovery is timed from the end of `run`, or from its call of `mark`. */
-  run(mark: () => void): Promise<void>;
-}
-
-interface FaultKind {
-  plan(rig: Rig, random: Random): Fault;
-  /** Default: the single servers. */
-  stores?: StoreKind[];
-}
-
-const aWhile = (random: Random, leastMs = 500, mostMs = 4000) => sleep(leastMs + random.below(mostMs - leastMs));
+import type { Random } from '../../../src/cli/simulator/random.ts';
+import { currentLogFiles } from '../../../src/store/redis/managed/log-files.ts';
+import { LOCK_MS } from '../../../src/store/tasks.ts';
+import { until } from '../../support/until.ts';
+import type { GatewayNode } from '../gateway-node.ts';
+import type { Rig } from '../rig.ts';
+import { aWhile, cutReplies, type Fault, type FaultKinds } from './fault.ts';
 
 /** A managed Redis comes and goes with its node. */
 const storeTargets = (rig: Rig) => [rig.store, ...(rig.kind === 'managed' ? rig.nodes : [])];
@@ -45,32 +29,6 @@ const ofAll = (run: (rig: Rig, random: Random) => Promise<void>) => ({
   plan: (rig: Rig, random: Random): Fault => ({ targets: [rig.store, ...rig.nodes], run: () => run(rig, random) }),
 });
 
-const ofSink = (run: (sink: RemoteSink, random: Random) => Promise<void>, names?: string[]) => ({
-  plan(rig: Rig, random: Random): Fault {
-    const sink = rig.remotes[random.pick(names ?? Object.keys(rig.remotes))];
-    return { targets: [sink], run: () => run(sink, random) };
-  },
-});
-
-const inMood = (mood: Mood, names?: string[]) =>
-  ofSink(async ({ inbox }, random) => {
-    inbox.mood = mood;
-    await aWhile(random, 1000, 7000);
-    inbox.mood = 'well';
-  }, names);
-
-const singleOut = (verdict: 'refused' | 'failed') =>
-  ofSink(async ({ inbox }) => {
-    inbox.singlesOut = verdict;
-    await until('an event to single out', () => !inbox.singlesOut, 120_000);
-  });
-
-const cutReplies = async (link: { cutsReplies?: boolean }, random: Random) => {
-  link.cutsReplies = true;
-  await aWhile(random);
-  link.cutsReplies = false;
-};
-
 async function killNode(node: GatewayNode, mark: () => void): Promise<void> {
   await node.stop('SIGKILL');
   mark();
@@ -90,7 +48,7 @@ async function killAll({ store, nodes }: Rig, meanwhile: () => void = () => {}):
 
 const UNFINISHED_WRITE = '*1\r\n$5\r\nMULTI\r\n*3\r\n$3\r\nSET\r\n$13\r\n{weiche}:torn\r\n$10\r\nunfinished\r\n';
 
-export const FAULTS: Record<string, FaultKind> = {
+export const PROCESS_FAULTS: FaultKinds = {
   'kill-worker': ofNode((rig) => rig.busyWorker(), killNode),
   'kill-receiver': { ...ofNode((rig, random) => random.pick(rig.receivers), killNode), stores: ['external'] },
   sigterm: ofNode(
@@ -154,21 +112,10 @@ export const FAULTS: Record<string, FaultKind> = {
   }),
 
   'cut-redis': { ...ofStore(({ store }, random) => cutReplies(store, random)), stores: ['external'] },
-  'cut-sender': { plan: ({ front }, random) => ({ targets: [front], run: () => cutReplies(front, random) }) },
-  'cut-sink': inMood('cut'),
-
-  'sink-refuses': ofSink(async (sink, random) => {
-    await sink.stop();
-    await aWhile(random, 1000, 7000);
-    await sink.start();
+  'clock-jumps': ofAll(async ({ clock }, random) => {
+    // Signatures hold for five minutes, so webhooks go on through the smaller jumps.
+    clock?.setAhead(random.pick([-3600, -240, 240, 3600]));
+    await aWhile(random, 2000, 8000);
+    clock?.setAhead(0);
   }),
-  'sink-hangs': inMood('hang', ['queue', 'fifo', 'http']),
-  'sink-throttles': inMood('throttle'),
-  'sink-partial': inMood('partial'),
-  'sink-credentials': inMood('credentials'),
-  'sink-rejects-one': singleOut('refused'),
-  'sink-fails-one': singleOut('failed'),
 };
-
-export const kindsFor = (store: StoreKind) =>
-  Object.keys(FAULTS).filter((kind) => (FAULTS[kind].stores ?? ['external', 'managed']).includes(store));
