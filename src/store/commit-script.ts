@@ -119,7 +119,7 @@ local function enqueueEarlierEvent(delivery)
   if not statusOf(id) or dataFrom ~= '' and not statusOf(dataFrom) then
     count('skipped:' .. sink)
     changeStatus(id, 0, sink, 'skipped')
-    journal(id, cjson.encode({ kind = 'skipped', sink = sink, reason = 'the newest data is no longer retained' }))
+    journal(id, cjson.encode({ kind = 'skipped', sink = sink, reason = { code = 'data_expired' } }))
     return
   end
   if isQueued(sink, ref) then return end

@@ -71,6 +71,8 @@ const onePer = (id: string) => ({ id, keepLastIfActive: true, replace: true });
 
 export class Tasks {
   #openQueue: Queue<TaskData> | undefined;
+  /** For `status` and the like: opening this one writes nothing. */
+  #reader: Queue<TaskData> | undefined;
   #blockingClient: RedisClient | undefined;
   #reviewed: { schedules: readonly Schedule[]; at: number } | undefined;
   readonly #worker: TaskWorker;
@@ -83,14 +85,20 @@ export class Tasks {
     this.#worker = new TaskWorker((kind, key) => this.request(kind, key), log);
   }
 
-  /** Opened on first use, because opening writes to the store. */
-  get #queue(): Queue<TaskData> {
-    this.#openQueue ??= new Queue<TaskData>(QUEUE, {
+  get #queueOptions() {
+    return {
       connection: this.store.redis,
       prefix: this.store.key('jobs'),
       // Either would make a call hang while Redis is away; the version is checked on connecting.
       skipWaitingForReady: true,
       skipVersionCheck: true,
+    };
+  }
+
+  /** Opened on first use, because opening writes to the store. */
+  get #queue(): Queue<TaskData> {
+    this.#openQueue ??= new Queue<TaskData>(QUEUE, {
+      ...this.#queueOptions,
       streams: { events: { maxLen: 100 } },
       defaultJobOptions: {
         removeOnComplete: true,
@@ -200,7 +208,10 @@ export class Tasks {
 
   /** When each schedule fires next, and when each task was requested that keeps failing. */
   async dueTimes(): Promise<{ task: string; dueAt: number }[]> {
-    const [schedulers, delayed] = await Promise.all([this.#queue.getJobSchedulers(), this.#queue.getDelayed()]);
+    this.#reader ??= new Queue<TaskData>(QUEUE, { ...this.#queueOptions, skipMetasUpdate: true }).on('error', (error) =>
+      logQueueError(this.log, error),
+    );
+    const [schedulers, delayed] = await Promise.all([this.#reader.getJobSchedulers(), this.#reader.getDelayed()]);
     // A job or a schedule may be gone by the time that its id is looked up.
     const failing = delayed.filter((job) => job?.attemptsMade >= FAILURES_WORTH_REPORTING);
     return [

@@ -173,6 +173,7 @@ test('a feed whose fetch is overdue is an alarm, unless it is known to fail', as
   await reportWorker(store);
   await fetchedAt(Date.now() - 1.5 * HOUR);
   expect(await alarms.problems()).toEqual([]);
+  expect(await redis.call('KEYS', '{overdue}:jobs*')).toEqual([]);
   await fetchedAt(Date.now() - 2 * HOUR);
   await checkUntil('job_overdue');
   expect(await alarms.open()).toMatchObject([{ reason: 'the feed timetable has not been fetched' }]);
