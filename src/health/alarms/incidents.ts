@@ -44,16 +44,18 @@ async function followMembers(incident: Incident, fault: Fault = {}, { now, updat
   const { alarm, reported: before } = incident;
   if (!before) return incident;
   const { members = [], count = 0, investigate, isUrgent } = fault;
+  // An operator that never confirms can leave thousands, and this runs every few seconds.
+  const [current, known] = [new Set(members), new Set(before.members)];
   // A booking that has left is forgotten, so that it is reported again if it comes back.
   const reported = {
     at: Math.min(before.at, now),
     count: Math.min(before.count, count),
-    members: before.members.filter((id) => members.includes(id)),
+    members: before.members.filter((id) => current.has(id)),
   };
-  const further = members.filter((id) => !reported.members.includes(id));
+  const further = members.filter((id) => !known.has(id));
   const isUpdateDue =
     (further.length > 0 || count > reported.count) && (isUrgent ? now > reported.at : now - reported.at >= updateAfter);
-  const isOutdated = count > 0 && (count !== alarm.count || alarm.ids?.some((id) => !members.includes(id)));
+  const isOutdated = count > 0 && (count !== alarm.count || alarm.ids?.some((id) => !current.has(id)));
   if (!isUpdateDue && !isOutdated) return { ...incident, reported };
   const { ids, rides } = (await investigate?.(further)) ?? alarm;
   const present = { ...alarm, count, ids, rides };

@@ -112,6 +112,12 @@ describe('a link', () => {
     expect(await press(await boards.linkFor('moving', 0, 'bus'), 'confirmed')).toMatch(/^200 .*Accepted on/s);
   });
 
+  test('of a sample can be tried, and raises no alarm', async () => {
+    await boards.ride('test_link');
+    expect(await press(await boards.linkFor('test_link'), 'declined')).toMatch(/^200 .*TEST.*Abgelehnt am/s);
+    expect(await unconfirmed()).toBeUndefined();
+  });
+
   test("is in no mail to a sink that is not the operator's own", async () => {
     await boards.ride('wheelchair', { wheelchairUsers: 1 });
     const mail = await until('the notice', () => alarmsAbout('wheelchair')[0]);
