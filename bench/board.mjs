@@ -14,6 +14,7 @@ import { until, withTestbed } from './support/processes.mjs';
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [50, 500, 5000];
 const FORMATS = { page: '', '.ics': '.ics', '.csv': '.csv' };
 const FETCHES = 5;
+const WARM_UP = 3000;
 const UNDER_LOAD_MS = 4000;
 /** Long enough for the pass that follows the first timetable. */
 const SETTLE_MS = 7000;
@@ -58,6 +59,18 @@ async function measure(testbed, rides) {
     await answer.arrayBuffer();
     return Number(answer.headers.get('content-length')) / 1000;
   };
+
+  // Cold code answers slowly, which would count against whatever is measured first.
+  await post(
+    weiche.port,
+    Array.from({ length: WARM_UP }, () => requestFor('BUS')),
+  );
+  const warmAt = performance.now() + UNDER_LOAD_MS;
+  await postUntil(
+    weiche.port,
+    () => requestFor('BUS'),
+    () => performance.now() > warmAt,
+  );
 
   const rows = [];
   for (const [format, ending] of Object.entries(FORMATS)) {

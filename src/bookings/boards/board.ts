@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { BoardSettings } from '../../delivery/sinks/board.ts';
 import { hasRides } from '../../intake/sources/registry.ts';
 import { isSameToken } from '../../platform/tokens.ts';
 import { csvPieces } from './csv.ts';
 import { BoardEntries, DAYS_BACK, type EntryDependencies } from './entries.ts';
+import { Pacer } from './pacer.ts';
 import { listPieces } from './page.ts';
 import type { BoardView } from './words.ts';
 
@@ -20,16 +20,12 @@ export interface BoardDependencies extends EntryDependencies {
   settings: { instance: string; sources: Readonly<Record<string, { type: string }>>; personalDataRetention: number };
 }
 
-const MAX_BUSY_MS = 2;
-
-/** It pauses often, so that webhooks are answered meanwhile. */
 async function joinPieces(pieces: Iterable<string>): Promise<string> {
-  let [text, since] = ['', performance.now()];
+  const pacer = new Pacer();
+  let text = '';
   for (const piece of pieces) {
     text += piece;
-    if (performance.now() - since < MAX_BUSY_MS) continue;
-    await nextTurn();
-    since = performance.now();
+    await pacer.restIfDue();
   }
   return text;
 }

@@ -14,6 +14,7 @@ import { findBookingsNaming, readSinkProgress } from '../../store/bookings/sink-
 import { DAYS_NEEDED_AFTER_RIDE, readBookings, type StoredBooking } from '../../store/bookings/stored-booking.ts';
 import { readEvents, readWholeEvents } from '../../store/events/stored-event.ts';
 import type { Store } from '../../store/store.ts';
+import { Pacer } from './pacer.ts';
 
 /** How far back the calendar and the CSV file reach. The store keeps a booking that long, whatever the retention. */
 export const DAYS_BACK = DAYS_NEEDED_AFTER_RIDE - 1;
@@ -66,9 +67,11 @@ export class BoardEntries {
     const candidates = await this.#candidates();
     const from = localDate(Date.now(), -daysBack);
     const entries: Entry[] = [];
+    const pacer = new Pacer();
     for (let start = 0; start < candidates.length; start += BOOKINGS_PER_STEP) {
       const some = await this.#entriesOf(candidates.slice(start, start + BOOKINGS_PER_STEP));
       entries.push(...some.filter(({ day }) => day >= from));
+      await pacer.restIfDue();
     }
     const byText = (a: string, b: string) => (a < b ? -1 : Number(a > b));
     const timeOf = ({ start = Number.MAX_SAFE_INTEGER }: Entry) => start;
