@@ -87,5 +87,7 @@ function isKey(written: string, name: string): boolean {
 
 /** In JSON a line break can only stand between two tokens. */
 export function withoutLineBreaks(json: string): JsonText {
-  return new JsonText(json.trim().replace(/[\r\n]+/g, ''));
+  // Searching for one character is many times quicker than the pattern.
+  const hasLineBreak = json.includes('\n') || json.includes('\r');
+  return new JsonText((hasLineBreak ? json.replace(/[\r\n]+/g, '') : json).trim());
 }

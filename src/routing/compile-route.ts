@@ -84,7 +84,7 @@ export function compileRoute(settings: RouteSettings, vocabulary: Vocabulary, re
     follow,
     otherwise,
     genericSources: [...new Set(genericKinds.map(({ source }) => source))],
-    condition: when ? { text: when, uses, readsPersonalData } : undefined,
+    condition: when ? { text: when, uses, readsPersonalData, filter: compiled?.filter } : undefined,
     isUnconditional: !(when || during),
     isCertain: !(when || during || otherwise),
     takes,

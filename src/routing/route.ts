@@ -1,6 +1,7 @@
 import type { WeicheEvent } from '../events/event.ts';
 import type { CodedReason } from '../platform/reason.ts';
 import type { FieldUse } from './conditions/field-uses.ts';
+import type { TextFilter } from './conditions/input.ts';
 import type { OperatorSettings } from './settings.ts';
 
 /** `reason` names the rule and the fields, never a payload's values: it is stored and logged. */
@@ -19,7 +20,7 @@ export interface Route {
   /** How long an operator may take to confirm, in milliseconds. */
   confirmWithin?: number;
   /** The text of its `when`, and the fields that this reads. */
-  condition?: { text: string; uses: readonly FieldUse[]; readsPersonalData: boolean };
+  condition?: { text: string; uses: readonly FieldUse[]; readsPersonalData: boolean; filter?: TextFilter };
   /** It has neither `when` nor `during`. */
   isUnconditional: boolean;
   /** It sends all that it `takes`: it has no condition and is no `otherwise` route. */

@@ -30,6 +30,21 @@ function addSink({ sinks }: Selection, sink: string, isMatch: boolean): void {
   if (isMatch || !sinks.has(sink)) sinks.set(sink, isMatch ? MATCHED : FOLLOWED);
 }
 
+/** With a route for each line or stop, this settles nearly all of them without evaluating a condition. */
+function hasOtherTextThan(event: WeicheEvent): (route: Route) => boolean {
+  let field: string | undefined;
+  let value: unknown;
+  return ({ condition }) => {
+    const filter = condition?.filter;
+    if (!filter) return false;
+    if (filter.field !== field) {
+      field = filter.field;
+      value = filter.read(event);
+    }
+    return typeof value === 'string' && !filter.texts.has(value);
+  };
+}
+
 /** Which of the routes for this source and type take the event. */
 export function selectRoutes(
   event: WeicheEvent,
@@ -38,8 +53,9 @@ export function selectRoutes(
 ): Selection {
   const selection: Selection = { routes: [], sinks: new Map(), record: {} };
   const { record } = selection;
+  const isRuledOut = hasOtherTextThan(event);
   const consider = (route: Route, mayMatch: boolean) => {
-    const match = mayMatch ? route.test(event) : undefined;
+    const match = mayMatch && !isRuledOut(route) ? route.test(event) : undefined;
     const isMatch = match?.matches === true;
     if (!isMatch && !isFollowing(route)) {
       if (match?.matches === false && match.failed) {

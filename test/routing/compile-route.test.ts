@@ -3,6 +3,7 @@ import { DateTime } from 'luxon';
 import { describe, expect, test } from 'vitest';
 import { dateOfDay, wallClock, weekdayOf } from '../../src/events/calendar.ts';
 import { coded, inEnglish } from '../../src/events/wording/reasons.ts';
+import { selectRoutes } from '../../src/routing/select-routes.ts';
 import { BASE, load } from '../gateway/config/load.ts';
 
 const routeOf = async (keys: object) =>
@@ -114,11 +115,11 @@ describe('when', () => {
     const event = fc
       .record({ id: value, tripId: value, seats: value, kind: value, line: value })
       .map(({ kind, line, ...data }) => booking({ ...data, extra: { kind } }, { ride: { line } }));
-    const answer = ({ matches, failed }: any) => (failed ? 'failed' : matches);
+    const answerOf = (route: any) => (each: any) => Object.keys(selectRoutes(each, [route], () => false).record);
     await fc.assert(
       fc.asyncProperty(condition, fc.array(event, { minLength: 40, maxLength: 40 }), async (when, events) => {
         const [route, alwaysEvaluated] = [await routeOf({ when }), await routeOf({ when: `!(!(${when}))` })];
-        expect(events.map(route.test).map(answer)).toEqual(events.map(alwaysEvaluated.test).map(answer));
+        expect(events.map(answerOf(route))).toEqual(events.map(answerOf(alwaysEvaluated)));
       }),
       { seed: 1, numRuns: 60 },
     );

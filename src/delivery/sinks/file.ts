@@ -105,7 +105,8 @@ function fileSink(path: string): Sink<string> {
   }
 
   return {
-    batchSize: 1000,
+    // A batch is formatted in one go, during which no webhook is answered.
+    batchSize: 200,
     concurrency: 1,
     keepsOrder: true,
     passesDataOn: true,

@@ -7,7 +7,7 @@ import { checkFields, type Scope } from './check-fields.ts';
 import { fieldsOfKinds } from './event-kinds.ts';
 import { type FieldUse, fieldUses, requiredText } from './field-uses.ts';
 import { Field, type Fields } from './fields.ts';
-import { inputReader, otherTextTest } from './input.ts';
+import { inputReader, type TextFilter, textFilter } from './input.ts';
 import { callingRe2, checkPatterns, withRe2 } from './matches.ts';
 
 const OPTIONS = { homogeneousAggregateLiterals: false };
@@ -86,7 +86,7 @@ export function compileCondition(
   written: string,
   scope: Scope,
   report: Report,
-): { test(event: WeicheEvent): Match; uses: FieldUse[] } | undefined {
+): { test(event: WeicheEvent): Match; uses: FieldUse[]; filter?: TextFilter } | undefined {
   const ast = parse(written, report)?.ast;
   if (!ast) return undefined;
   // A route for unknown types alone is typed like any known event.
@@ -101,10 +101,7 @@ export function compileCondition(
   const evaluate = untyped.parse(callingRe2(written, ast));
   const inputOf = inputReader(fields, uses);
   const mismatch: Match = { matches: false, reason: coded('when_false', { condition: written.replace(/\s+/g, ' ') }) };
-  const required = requiredText(ast);
-  const hasOtherText = required && otherTextTest(fields, required);
   const test = (event: WeicheEvent): Match => {
-    if (hasOtherText?.(event)) return mismatch;
     try {
       const result: unknown = evaluate(inputOf(event));
       if (typeof result === 'boolean') return result ? { matches: true } : mismatch;
@@ -113,5 +110,6 @@ export function compileCondition(
       return failure(written, error);
     }
   };
-  return { test, uses };
+  const required = requiredText(ast);
+  return { test, uses, filter: required && textFilter(fields, required) };
 }

@@ -56,21 +56,19 @@ export function inputReader(fields: Fields, uses: readonly FieldUse[]): (event: 
   return (event) => read(variablesOf(event), event) as JsonObject;
 }
 
-/**
- * Tells whether an event has another text than a condition requires. With a route for each line or stop, that settles
- * nearly all of them without evaluating anything.
- */
-export function otherTextTest(
-  fields: Fields,
-  { path, texts }: RequiredText,
-): ((event: WeicheEvent) => boolean) | undefined {
+/** The condition is false for an event whose `field` is any other text than `texts`. */
+export interface TextFilter {
+  /** Filters with the same `field` read the same value. */
+  field: string;
+  read(event: WeicheEvent): unknown;
+  texts: ReadonlySet<string>;
+}
+
+/** Undefined unless the condition reads the field just as it stands in the event. */
+export function textFilter(fields: Fields, { path, texts }: RequiredText): TextFilter | undefined {
   const field = fieldAt(fields, path);
   if (!(field instanceof Field) || field.options.derive) return undefined;
   const isText = field.type === 'dyn' || (field.type === 'string' && fieldAt(fields, path.slice(0, -1)) !== field);
   if (!isText) return undefined;
-  const required = new Set(texts);
-  return (event) => {
-    const value = valueAt(variablesOf(event), ...path);
-    return typeof value === 'string' && !required.has(value);
-  };
+  return { field: JSON.stringify(path), read: (event) => valueAt(variablesOf(event), ...path), texts: new Set(texts) };
 }
