@@ -32,8 +32,9 @@ function isRightlySkipped(event: Sent, booking: Sent[], handed: Message[]): bool
 /** Reconciliation makes up for a webhook that it was ahead of, or that a restore has taken away. */
 function isReconciled(event: Sent, handed: Message[]): boolean {
   const { listedAt = NEVER, acknowledgedAt = 0, isAfterBackup } = event;
-  const isExcused = listedAt < acknowledgedAt || (isAfterBackup && listedAt < NEVER);
-  return Boolean(isExcused) && handed.some(({ isMade, step }) => isMade && step >= event.step);
+  const hasApi = listedAt < NEVER;
+  if (isAfterBackup && hasApi) return handed.some(({ step }) => step >= event.step);
+  return listedAt < acknowledgedAt && handed.some(({ isMade, step }) => isMade && step >= event.step);
 }
 
 /** What Weiche makes or replays has a type and time of its own, but must show a state that the booking has had. */
@@ -44,13 +45,14 @@ function isGenuine(message: Message, booking: Sent[]): boolean {
 }
 
 /** For a sink that gets every event of the bookings that are routed to it. */
-function checkSink(bookings: Map<string, Sent[]>, sink: SinkRecord, violations: Violation[]) {
+function checkSink(bookings: Map<string, Sent[]>, sink: SinkRecord, restoredAt: number, violations: Violation[]) {
   const tally = { delivered: 0, reconciled: 0, skipped: 0, dead: 0, duplicates: 0 };
   const [takenOf, refusedOf, rowsOf] = [bySubject(sink.taken), bySubject(sink.refused), bySubject(sink.rows)];
   const dead = new Set(sink.dead);
 
   for (const subject of new Set([...bookings.keys(), ...takenOf.keys()])) {
-    const booking = (bookings.get(subject) ?? []).filter((event) => sink.isRouted?.(event));
+    const all = bookings.get(subject) ?? [];
+    const booking = all.filter((event) => sink.isRouted?.(event));
     const [taken = [], refused = []] = [takenOf.get(subject), refusedOf.get(subject)];
     const violate = (rule: string, what: string) =>
       violations.push({ rule, detail: `${sink.name} ${subject}: ${what}; ${storyOf(taken)}` });
@@ -63,7 +65,9 @@ function checkSink(bookings: Map<string, Sent[]>, sink: SinkRecord, violations: 
     const mustBeInOrder = !booking.some(({ isAfterBackup }) => isAfterBackup);
     tally.duplicates += taken.filter((message) => !message.isReplay && !firsts.includes(message)).length;
     for (const [index, message] of firsts.entries()) {
-      if (!isGenuine(message, booking)) violate('never sent', message.type);
+      // After a restore, a booking's end goes to every sink that may have been told of it.
+      const isForAll = message.state !== 'open' && Number(message.at) > restoredAt;
+      if (!isGenuine(message, isForAll ? all : booking)) violate('never sent', message.type);
       if (mustBeInOrder && message.step < firsts[index - 1]?.step) violate('out of order', message.type);
     }
 
@@ -108,8 +112,11 @@ function checkIds(sinks: SinkRecord[], violations: Violation[]): void {
   }
 }
 
-/** `sent` holds each booking's events in their true order. Every dead letter has been replayed. */
-export function checkDeliveries(sent: Sent[], sinks: SinkRecord[]) {
+/**
+ * `sent` holds each booking's events in their true order. Every dead letter has been replayed.
+ * `restoredAt` is the time of the first restore.
+ */
+export function checkDeliveries(sent: Sent[], sinks: SinkRecord[], restoredAt = NEVER) {
   const violations: Violation[] = [];
   for (const { name, dead, refused, taken, mayGetCustomers } of sinks) {
     for (const id of dead.filter((id) => !refused.some((message) => message.id === id))) {
@@ -121,7 +128,9 @@ export function checkDeliveries(sent: Sent[], sinks: SinkRecord[]) {
   }
   const bookings = bySubject(sent);
   const routed = sinks.filter(({ isRouted }) => isRouted);
-  const tallies = Object.fromEntries(routed.map((sink) => [sink.name, checkSink(bookings, sink, violations)]));
+  const tallies = Object.fromEntries(
+    routed.map((sink) => [sink.name, checkSink(bookings, sink, restoredAt, violations)]),
+  );
   checkIds(sinks, violations);
   return { tallies, violations };
 }
