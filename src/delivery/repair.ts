@@ -25,13 +25,16 @@ export async function resendNewestEvents(
         decide(booking) {
           const lastSent = booking.sinks.get(sink);
           if (!lastSent) return undefined;
-          const overtaken = lastSent.order < (newestOf(booking)?.order ?? 0) || undefined;
+          const isHolder = booking.holders?.has(sink) ?? true;
+          // What happens after a withdrawal concerns other sinks, and must not make this one disregard it.
+          const isFinal = !isHolder && lastSent.state !== 'open';
+          const overtaken = (!isFinal && lastSent.order < (newestOf(booking)?.order ?? 0)) || undefined;
           const ref = {
             eventId: lastSent.id,
             dataFrom: lastSent.dataFrom,
             overtaken,
             // A sink that does not hold the booking was only told of its end, in case it had it.
-            impersonal: (booking.holders && !booking.holders.has(sink)) || undefined,
+            impersonal: !isHolder || undefined,
             orderingKey,
             repeat: newRepeatId(),
           };

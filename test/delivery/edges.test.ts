@@ -1,6 +1,6 @@
-import { Redis } from 'ioredis';
 import { pino } from 'pino';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { erase } from '../../src/bookings/erase/erase.ts';
 import { currentSteps, dequeueSteps, storedEventSteps } from '../../src/delivery/replay/steps.ts';
 import { localDate } from '../../src/events/calendar.ts';
 import { Intake } from '../../src/intake/intake.ts';
@@ -9,21 +9,10 @@ import { settledRoute } from '../../src/routing/route.ts';
 import { Rules } from '../../src/routing/rules.ts';
 import { Committer } from '../../src/store/committer.ts';
 import { removeEvents } from '../../src/store/retention.ts';
-import { Store } from '../../src/store/store.ts';
 import { bookbaseBody, CUSTOMER, minute, rufbusleBody } from '../support/bodies.ts';
-import { startRedis } from '../support/redis-server.ts';
-import { drainOnce, replayAll } from './support.ts';
+import { drainOnce, replayAll, storesOnOneRedis } from './support.ts';
 
-let server, redis: Redis;
-let runs = 0;
-beforeAll(async () => {
-  server = await startRedis({ config: ['appendfsync no'] });
-  redis = new Redis(server.url);
-});
-afterAll(async () => {
-  redis.disconnect();
-  await server.stop();
-});
+const newStore = storesOnOneRedis();
 
 const SOON = localDate(Date.now(), 10);
 const sources: any = { town: { type: 'rufbusle' }, praxis: { type: 'bookbase' } };
@@ -41,9 +30,9 @@ function rulesTo(sink: string, types?: string[]) {
 }
 
 function setUp() {
-  const store = new Store(redis, `run${runs++}`);
+  const store = newStore();
   // No report is kept here, so no event has to wait for its record.
-  void redis.hset(store.key('reportProgress'), 'position', Number.MAX_SAFE_INTEGER);
+  void store.redis.hset(store.key('reportProgress'), 'position', Number.MAX_SAFE_INTEGER);
   const committer = new Committer(store, async () => {}, pino({ level: 'silent' }));
   return {
     store,
@@ -79,7 +68,7 @@ function setUp() {
       expect
         .poll(
           async () =>
-            (await removeEvents(store, { after: 0, retentionMs, early: false })) && redis.xlen(store.key('log')),
+            (await removeEvents(store, { after: 0, retentionMs, early: false })) && store.redis.xlen(store.key('log')),
         )
         .toBe(left),
   };
@@ -124,7 +113,7 @@ test('a moved late booking.created keeps the newest data', async () => {
 
 test("a booking's state stays as long as its dead letter, and no longer", async () => {
   const { store, post, drain, replay, expire } = setUp();
-  const expiry = () => redis.pttl(store.key('booking', 'town:bkg_5Rt8wY'));
+  const expiry = () => store.redis.pttl(store.key('booking', 'town:bkg_5Rt8wY'));
   await post(rulesTo('s'), ...bookedAndCanceled());
   await drain('s', refuseCreated);
   await expire(1, 1000);
@@ -134,6 +123,32 @@ test("a booking's state stays as long as its dead letter, and no longer", async 
   expect(await replay(rulesTo('s'), dead)).toMatchObject([{ queued: 0, skipped: 1 }]);
   await expire(0);
   expect(await expiry()).not.toBe(-1);
+});
+
+test('a replay of an older event revives no ride whose cancellation was sent again, refused and dismissed', async () => {
+  const { post, drain, replay } = setUp();
+  const rules = rulesTo('s');
+  const only = (type: string) => (scope) =>
+    storedEventSteps({ ...scope, filter: { takesType: (each: string) => each === type } });
+  await post(rules, ...bookedAndCanceled());
+  await drain('s');
+  await replay(rules, only('booking.canceled'));
+  await drain('s', () => 'refused');
+  const dismiss = (scope) => dequeueSteps(scope, { from: 's', kinds: ['dead'], to: undefined });
+  expect(await replay(rules, dismiss)).toMatchObject([{ dismissed: 1 }]);
+  expect(await replay(rules, only('booking.created'))).toMatchObject([{ queued: 0, skipped: 1 }]);
+});
+
+test('erasure names a sink that took the data at a retry, also while a replay to it waits', async () => {
+  const { store, post, drain, replay } = setUp();
+  const rules = rulesTo('crm');
+  await post(rules, bookbaseBody('booking.created'));
+  await drain('crm', () => 'retry');
+  await drain('crm');
+  await replay(rules, storedEventSteps);
+  const parts: any = { store, redis: {}, settings: { sources, sinks: rules.sinks } };
+  const { sinks } = await erase(parts, { booking: 'b-4711', source: 'praxis' }, true);
+  expect(sinks).toEqual([{ sink: 'crm', received: 1, attempted: 0 }]);
 });
 
 test('the present state is announced as booking.created also when that event is gone', async () => {

@@ -1,6 +1,5 @@
-import { Redis } from 'ioredis';
 import { pino } from 'pino';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { CircuitBreaker } from '../../src/delivery/circuit-breaker.ts';
 import { Drain } from '../../src/delivery/drain.ts';
 import { queueSecondTries } from '../../src/delivery/second-tries.ts';
@@ -13,20 +12,10 @@ import { Rules } from '../../src/routing/rules.ts';
 import { Committer } from '../../src/store/committer.ts';
 import { decodeJournalEntry } from '../../src/store/events/delivery-status.ts';
 import { dueSinks, setPaused, tryNow } from '../../src/store/outbox/sink-states.ts';
-import { Store } from '../../src/store/store.ts';
 import { minute, rufbusleBody } from '../support/bodies.ts';
-import { startRedis } from '../support/redis-server.ts';
+import { storesOnOneRedis } from './support.ts';
 
-let server, redis: Redis;
-let runs = 0;
-beforeAll(async () => {
-  server = await startRedis({ config: ['appendfsync no'] });
-  redis = new Redis(server.url);
-});
-afterAll(async () => {
-  redis.disconnect();
-  await server.stop();
-});
+const newStore = storesOnOneRedis();
 
 const log = pino({ level: 'silent' });
 const rules = new Rules([settledRoute('r', ['out'])], {});
@@ -38,7 +27,7 @@ const soon = (read: () => unknown) => expect.poll(read, { timeout: 15_000, inter
 
 /** A sink whose `answer` gives each event's outcome, or 'hang' for a call that ends only when the test says so. */
 function setUp(concurrency = 1, maxConcurrency?: number) {
-  const store = new Store(redis, `run${runs++}`);
+  const store = newStore();
   const committer = new Committer(store, async () => {}, log);
   const sources: any = { town: { type: 'rufbusle' } };
   const intake = new Intake({ sources, rules, committer, lookUpRide: () => undefined, log } as any);
@@ -334,7 +323,7 @@ describe('limits on what a sink answers', () => {
     const rig = setUp();
     await rig.deliver(['a'], { ...FAILED, retryAfterMs: 86_400_000 });
     await rig.deliver(['b'], { status: 'down', reason: 'HTTP 429', retryAfterMs: 86_400_000 });
-    const retryAt = Number(await redis.zscore(rig.store.key('retries', 'out'), 'town:a'));
+    const retryAt = Number(await rig.store.redis.zscore(rig.store.key('retries', 'out'), 'town:a'));
     const minutesUntil = (at: number) => Math.round((at - Date.now()) / 60_000);
     expect([retryAt, (await rig.health()).notBefore].map(minutesUntil)).toEqual([60, 60]);
   });
@@ -342,7 +331,7 @@ describe('limits on what a sink answers', () => {
   test('300 characters of a reply are kept', async () => {
     const rig = setUp();
     await rig.deliver(['a'], { ...REFUSED, reply: 'x'.repeat(65_536) });
-    const journal = await redis.lrange(rig.store.key('journal', rig.attempts[0].id), 0, -1);
+    const journal = await rig.store.redis.lrange(rig.store.key('journal', rig.attempts[0].id), 0, -1);
     expect(journal.map(decodeJournalEntry)).toMatchObject([{ reply: 'x'.repeat(300) }]);
   });
 });

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
-import { Redis } from 'ioredis';
 import { pino } from 'pino';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { dequeueSteps, storedEventSteps } from '../../src/delivery/replay/steps.ts';
 import { stageOf, unknownBooking } from '../../src/events/booking.ts';
 import { Intake, planContext } from '../../src/intake/intake.ts';
@@ -9,10 +8,8 @@ import { plan } from '../../src/routing/plan.ts';
 import { Rules } from '../../src/routing/rules.ts';
 import { Committer } from '../../src/store/committer.ts';
 import { readSinkStates } from '../../src/store/outbox/sink-states.ts';
-import { Store } from '../../src/store/store.ts';
 import { minute } from '../support/bodies.ts';
-import { startRedis } from '../support/redis-server.ts';
-import { drainOnce, replayAll } from './support.ts';
+import { drainOnce, replayAll, storesOnOneRedis } from './support.ts';
 
 // In the order that breaks ties.
 const TYPES = ['created', 'confirmed', 'rescheduled', 'completed', 'canceled'].map((type) => `booking.${type}`);
@@ -118,15 +115,7 @@ test('in any order of arrival, the plan leaves each sink where the true order wo
   );
 });
 
-let server, redis: Redis;
-beforeAll(async () => {
-  server = await startRedis({ config: ['appendfsync no'] });
-  redis = new Redis(server.url);
-});
-afterAll(async () => {
-  redis.disconnect();
-  await server.stop();
-});
+const newStore = storesOnOneRedis();
 
 test('so does the whole way through the store, with duplicates, two nodes, failing sinks and replays', async () => {
   const scenario = fc.array(history, { minLength: 1, maxLength: 4 }).chain((histories) => {
@@ -142,11 +131,10 @@ test('so does the whole way through the store, with duplicates, two nodes, faili
   const moves = fc.infiniteStream(
     fc.constantFrom('together', 'together', 'wait', 'drain', 'drain', 'replay', 'replay dead'),
   );
-  let runs = 0;
 
   await fc.assert(
     fc.asyncProperty(routeShapes, scenario, outcomes, moves, async (shapes, { histories, arrivals }, outcome, move) => {
-      const store = new Store(redis, `run${runs++}`);
+      const store = newStore();
       const rules = rulesOf(shapes);
       const committers = [0, 1].map(() => new Committer(store, async () => {}, pino({ level: 'silent' })));
       const parts = {
@@ -200,7 +188,7 @@ test('so does the whole way through the store, with duplicates, two nodes, faili
             got[sink].filter(({ subject }) => subject === `bkg${index}`),
           );
       }
-      for (const trail of await redis.hvals(store.key('deliveryStatus'))) expect(trail).toMatch(/^0 /);
+      for (const trail of await store.redis.hvals(store.key('deliveryStatus'))) expect(trail).toMatch(/^0 /);
     }),
     { seed: 4, numRuns: 120 },
   );

@@ -1,8 +1,28 @@
+import { Redis } from 'ioredis';
 import { pino } from 'pino';
+import { afterAll, beforeAll } from 'vitest';
 import { Drain } from '../../src/delivery/drain.ts';
 import { ReplayRun } from '../../src/delivery/replay/replay-run.ts';
 import { SinkLog } from '../../src/delivery/sink-log.ts';
 import { setPaused } from '../../src/store/outbox/sink-states.ts';
+import { Store } from '../../src/store/store.ts';
+import { type RedisServer, startRedis } from '../support/redis-server.ts';
+
+/** Runs a Redis for the test file. The function that it returns gives an empty store each time. */
+export function storesOnOneRedis(): () => Store {
+  let server: RedisServer;
+  let redis: Redis;
+  let count = 0;
+  beforeAll(async () => {
+    server = await startRedis({ config: ['appendfsync no'] });
+    redis = new Redis(server.url);
+  });
+  afterAll(async () => {
+    redis.disconnect();
+    await server.stop();
+  });
+  return () => new Store(redis, `run${count++}`);
+}
 
 /** One drain, after time has passed: the breaker's cooldown is over and all retries are due. `answer` gives a status. */
 export async function drainOnce({ store, committer }: any, name: string, answer: (event: any) => string) {

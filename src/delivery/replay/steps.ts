@@ -65,21 +65,24 @@ function retainedIn(read: WholeEvents): Map<string, WeicheEvent> {
   return new Map([...read].flatMap(([id, stored]) => (stored ? [[id, stored.event]] : [])));
 }
 
-/** The newest of a booking's events that `sink` has or will still get, leaving out those that `isTakenOut`. */
+/**
+ * The newest of a booking's events that `sink` has or will still get, leaving out those that `isTakenOut`.
+ * Taking out a repeat leaves the sink with what it took the first time.
+ */
 async function remainingAt(
   store: Store,
   sink: string,
   booking: StoredBooking,
   isTakenOut: (event: WeicheEvent, state: string) => boolean,
 ): Promise<LastSent | undefined> {
-  // A booking that was written once has only the event that is being taken out.
-  if (booking.version === 1 && !booking.lastStamp) return undefined;
   let newest: WeicheEvent | undefined;
   const ids = (await readHistory(store, booking)).map(({ id }) => id);
   for await (const record of readRecords(store, ids)) {
-    const state = record?.outcomes.find((outcome) => outcome.sink === sink)?.state;
-    if (!record || !state || state === 'skipped' || isTakenOut(record.stored.event, state)) continue;
-    if ((record.stored.event.sequence ?? 0) > (newest?.sequence ?? 0)) newest = record.stored.event;
+    const outcome = record?.outcomes.find((each) => each.sink === sink);
+    if (!record || !outcome || outcome.state === 'skipped') continue;
+    const { event } = record.stored;
+    if (!outcome.firstDeliveredAt && isTakenOut(event, outcome.state)) continue;
+    if ((event.sequence ?? 0) > (newest?.sequence ?? 0)) newest = event;
   }
   return newest && versionOf(newest, booking);
 }
@@ -114,14 +117,16 @@ export async function* dequeueSteps(
         ),
       ]);
       const lacksPersonalData = personalDataCheck(rules, read);
-      const steps = refs.map(async ({ orderingKey, text, repeat: _, ...ref }, index): Promise<Step[]> => {
+      const steps = refs.map(async ({ orderingKey, text, repeat, ...ref }, index): Promise<Step[]> => {
         const [event, booking] = [read.get(ref.eventId)?.event, bookings[index]];
         if (event && !passes(filter, event)) return [];
         const isBooking = event?.subject !== undefined;
         const dequeue = { sink: from, ref: text };
         const step = { item: itemOf(text), orderingKey, isBooking, dequeue, isDismissal: to === undefined };
         if (!event) return [{ ...step, isDismissal: true }];
-        const needsRemaining = booking && event.state && to !== from;
+        // A booking that was written once has only this event, and the sink has that only if this is a repeat.
+        const hasNothingElse = booking?.version === 1 && !booking.lastStamp && !repeat;
+        const needsRemaining = booking && event.state && to !== from && !hasNothingElse;
         const remaining = needsRemaining ? await remainingAt(store, from, booking, isTakenOut) : undefined;
         const dequeued = {
           event,

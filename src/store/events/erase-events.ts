@@ -93,14 +93,15 @@ export async function readContacts(store: Store, id: string, routedTo: string[])
     store.redis.lrange(store.key('journal', id), 0, -1),
   ]);
   const contacts: Contact[] = [];
-  for (const { sink, state, at } of decodeDeliveryStatus(status ?? '')) {
+  for (const { sink, state, at, firstDeliveredAt } of decodeDeliveryStatus(status ?? '')) {
+    if (firstDeliveredAt) contacts.push({ sink, wasTaken: true, at: firstDeliveredAt });
     if (state === 'delivered' || state === 'dead') contacts.push({ sink, wasTaken: state === 'delivered', at });
   }
   const journaled = new Set<string>();
   for (const entry of journal.map(decodeJournalEntry)) {
     if (!('sink' in entry)) continue;
     const { sink, kind, at } = entry;
-    // A repeat overwrites the delivery status. If no failure is on record before it, the first delivery counts as made.
+    // Weiche 0.1 kept no `firstDeliveredAt`. If no failure is on record before a repeat, the first delivery counts as made.
     const isRepeat = kind === 'queued' && routedTo.includes(sink) && !journaled.has(sink);
     if (kind === 'attempt' || kind === 'delivered' || isRepeat)
       contacts.push({ sink, wasTaken: kind !== 'attempt', at });

@@ -94,6 +94,29 @@ test('a cancellation that was retried for minutes ends a ride that was handed ov
   expect(newestAt('taxi')).toMatchObject({ state: 'canceled', origin: 'webhook', operator: 'taxi' });
 });
 
+test.each([
+  ['a replay', () => rig.replay('bkg', false)],
+  ['a replay of the present state', () => rig.replay('bkg', true)],
+  ['a repair', () => rig.repair('bus', 'bkg')],
+])('an operator that has a ride hears of its handover, although %s was refused and dismissed', async (_, repeat) => {
+  await webhook('created');
+  expect(await sent()).toEqual({ bus: 'created' });
+  await repeat();
+  expect(await rig.refuseAndDismiss('bus')).toMatchObject([{ dismissed: 1 }]);
+  await rig.assign('bkg', 'taxi');
+  expect(await sent()).toEqual({ bus: 'withdrawn', taxi: 'created' });
+});
+
+test('a withdrawal that is repeated is not outdated by what happens at the next operator', async () => {
+  await webhook('created');
+  await rig.assign('bkg', 'taxi');
+  await webhook('completed');
+  await sent();
+  await rig.repair('bus', 'bkg');
+  expect(await sent()).toEqual({ bus: 'withdrawn' });
+  expect(events.at(-1).overtaken).toBeUndefined();
+});
+
 test("a route's `events` and `follow: false` still apply once it has been removed", async () => {
   const wheelchair = { when: 'data.wheelchairUsers > 0' };
   const routes = [

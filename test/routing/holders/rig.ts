@@ -9,6 +9,7 @@ import { recordAnswer } from '../../../src/bookings/confirmations/answers.ts';
 import { readKnown } from '../../../src/bookings/known-bookings.ts';
 import { arrivalOf, compare } from '../../../src/bookings/reconcile/compare.ts';
 import { Rerouter } from '../../../src/bookings/rerouter.ts';
+import { resendNewestEvents } from '../../../src/delivery/repair.ts';
 import { currentSteps, dequeueSteps, storedEventSteps } from '../../../src/delivery/replay/steps.ts';
 import { ATTENTION } from '../../../src/events/booking.ts';
 import { loadConfig } from '../../../src/gateway/config/load-config.ts';
@@ -172,6 +173,17 @@ export class Rig {
   move(from: string, to: string): Promise<unknown> {
     const kinds: any = ['dead', 'parked', 'outbox'];
     return replayAll(this.#parts, [dequeueSteps(this.#scope({}), { from, kinds, to })]);
+  }
+
+  /** The sink refuses all that waits for it, and an administrator dismisses the dead letters. */
+  async refuseAndDismiss(from: string): Promise<unknown> {
+    await drainOnce(this.#parts, from, () => 'refused');
+    return replayAll(this.#parts, [dequeueSteps(this.#scope({}), { from, kinds: ['dead'], to: undefined })]);
+  }
+
+  /** What a worker does that was replaced while it sent an event of the booking. */
+  repair(sink: string, subject: string): Promise<void> {
+    return resendNewestEvents(this.#parts.committer, sink, [`${SOURCE}:${subject}`]);
   }
 
   async backUp(): Promise<void> {
