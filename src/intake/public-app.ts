@@ -46,7 +46,8 @@ export function publicApp(handlers: PublicHandlers, log: Logger): RequestListene
         'result' in answer ? { result: answer.result } : { error: inEnglish(answer.detail) },
       );
     } catch (error) {
-      log.error({ err: error }, 'a request failed');
+      log.error({ stack: stackOf(error) }, 'a request failed');
+      noteAnswer(500, performance.now() - start);
       writeJson(response, 500, { error: 'the request failed' });
     }
   }

@@ -11,7 +11,7 @@ const answers = new Counter({
 });
 
 // Prometheus's `increase` misses the first rise of a series that was not there before, so each starts at zero.
-for (const status of [200, 202, 400, 401, 404, 413, 503]) answers.inc({ status }, 0);
+for (const status of [200, 202, 400, 401, 404, 413, 500, 503]) answers.inc({ status }, 0);
 
 const acknowledgements = new Histogram({
   name: 'weiche_acknowledgement_seconds',
