@@ -18,13 +18,13 @@ export class Throttle {
   /** Zero if the address may try now. */
   secondsToWait(address: string): number {
     const isBlocked = (this.#failures.get(this.#keyOf(address)) ?? 0) >= MAX_FAILURES;
-    return isBlocked ? Math.max(0, Math.ceil((this.#endsAt - Date.now()) / 1000)) : 0;
+    return isBlocked ? Math.max(0, Math.ceil((this.#endsAt - performance.now()) / 1000)) : 0;
   }
 
   noteFailure(address: string): void {
-    if (Date.now() >= this.#endsAt) {
+    if (performance.now() >= this.#endsAt) {
       this.#failures.clear();
-      this.#endsAt = Date.now() + PERIOD_MS;
+      this.#endsAt = performance.now() + PERIOD_MS;
     }
     const key = this.#keyOf(address);
     this.#failures.set(key, (this.#failures.get(key) ?? 0) + 1);

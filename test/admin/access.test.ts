@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { OPERATIONS } from '../../src/admin/operations/all.ts';
 import { Throttle } from '../../src/platform/throttle.ts';
 import { adminClient, VIEWER_TOKEN } from '../support/admin-client.ts';
@@ -122,6 +122,14 @@ test('many addresses share one count', () => {
   for (let address = 0; address < 110; address++) throttle.noteFailure(`192.0.2.${address}`);
   expect(throttle.secondsToWait('192.0.2.0')).toBe(0);
   expect(throttle.secondsToWait('192.0.2.200')).toBeGreaterThan(0);
+});
+
+test('an address is not blocked for longer when the clock is set back', () => {
+  const throttle = new Throttle();
+  for (let guess = 0; guess < 10; guess++) throttle.noteFailure('192.0.2.1');
+  const earlier = vi.spyOn(Date, 'now').mockReturnValue(Date.now() - 3_600_000);
+  onTestFinished(() => earlier.mockRestore());
+  expect(throttle.secondsToWait('192.0.2.1')).toBeLessThanOrEqual(60);
 });
 
 test('a session and the generated token outlast a restart, but not a new token', async () => {
