@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** The URL of a database or broker, taken apart and percent-decoded. */
+/** The URL of a database, a broker or a mail server, taken apart and percent-decoded. */
 export interface ServerAddress {
   scheme: string;
   /** An IPv6 address has no brackets. Empty if the URL names no host. */
@@ -30,22 +30,25 @@ export function serverAddress(text: string): ServerAddress {
   };
 }
 
-function isWellFormed(text: string): boolean {
+/** Undefined if the text is no URL, or one whose password may have been cut short. */
+export function wellFormedAddress(text: string): ServerAddress | undefined {
   // A "#", or an "@" after the host, is part of a password that was not encoded. Such a URL may still parse, with the
   // user taken for the host and the password for the port and path, which are shown.
-  if (!/^\w+:\/\/[^/?#]*([/?][^@#]*)?$/.test(text)) return false;
+  // An HTTP address may well have an "@" in its path or query, so `httpUrl` has a looser check.
+  if (!/^\w+:\/\/[^/?#]*([/?][^@#]*)?$/.test(text)) return undefined;
   try {
-    return Boolean(serverAddress(text));
+    return serverAddress(text);
   } catch {
-    return false;
+    return undefined;
   }
 }
 
 /** A setting that holds such a URL. `fits` checks its parts. The error never quotes the URL. */
 export function serverUrl(form: string, fits: (address: ServerAddress) => boolean) {
   const error = `expected ${form}; percent-encode any of / ? # % @ in the login`;
-  return z
-    .string({ error })
-    .trim()
-    .refine((text) => isWellFormed(text) && fits(serverAddress(text)), { error, abort: true });
+  const isValid = (text: string) => {
+    const address = wellFormedAddress(text);
+    return address !== undefined && fits(address);
+  };
+  return z.string({ error }).trim().refine(isValid, { error, abort: true });
 }

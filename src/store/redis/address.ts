@@ -4,6 +4,8 @@ import { resolve } from 'node:path';
 import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import type { RedisOptions } from 'ioredis';
 import { UserError } from '../../platform/errors.ts';
+import { hostAndPort } from '../../platform/outbound/address.ts';
+import { serverAddress } from '../../platform/outbound/server-url.ts';
 import type { RedisSettings } from './settings.ts';
 
 /** Where Redis is, and how to get in. */
@@ -45,17 +47,16 @@ export function externalAddress(settings: RedisSettings, baseDir: string): Redis
     };
   }
   if (!settings.url) return undefined;
-  const url = new URL(settings.url);
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const { scheme, host, port = 6379, path, ...login } = serverAddress(settings.url);
   return {
-    label: `Redis at ${url.host}`,
+    label: `Redis at ${hostAndPort({ host, port })}`,
     options: {
       host,
-      port: Number(url.port || 6379),
-      db: Number(url.pathname.slice(1)),
-      username: username ?? decodeURIComponent(url.username),
-      password: password ?? decodeURIComponent(url.password),
-      tls: tlsFor(host, tls ?? (url.protocol === 'rediss:' ? {} : undefined)),
+      port,
+      db: Number(path),
+      username: username ?? login.user ?? '',
+      password: password ?? login.password ?? '',
+      tls: tlsFor(host, tls ?? (scheme === 'rediss' ? {} : undefined)),
     },
   };
 }
@@ -66,7 +67,7 @@ export function tlsFor(host: string, tls: ConnectionOptions | undefined): Connec
 }
 
 function list(addresses: Address[]): string {
-  return addresses.map(({ host, port }) => `${host}:${port}`).join(', ');
+  return addresses.map(hostAndPort).join(', ');
 }
 
 function tlsOptions(tls: RedisSettings['tls'], baseDir: string): ConnectionOptions | undefined {

@@ -1,14 +1,12 @@
 import { z } from 'zod';
 import { byteSize, duration, flag, oneOrMany, secret, wholeNumber } from '../../platform/config-values.ts';
+import { wellFormedAddress } from '../../platform/outbound/server-url.ts';
 
 function isRedisUrl(text: string): boolean {
-  try {
-    const url = new URL(text);
-    decodeURIComponent(url.username + url.password);
-    return /^rediss?:$/.test(url.protocol) && url.host !== '' && /^\/?\d*$/.test(url.pathname + url.search + url.hash);
-  } catch {
-    return false;
-  }
+  const address = wellFormedAddress(text);
+  if (!address) return false;
+  const { scheme, host, path, query } = address;
+  return /^rediss?$/.test(scheme) && host !== '' && /^\d*$/.test(path) && query.size === 0;
 }
 
 const url = z

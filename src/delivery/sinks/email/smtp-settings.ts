@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { flag, httpUrl, secret, wholeNumber } from '../../../platform/config-values.ts';
 import { isLoopback } from '../../../platform/outbound/address.ts';
+import { wellFormedAddress } from '../../../platform/outbound/server-url.ts';
 
 const SUBMISSION_PORT = 587;
 const IMPLICIT_TLS_PORT = 465;
@@ -70,21 +71,10 @@ const server = z
 
 /** The fields that a URL spells; undefined if it is no SMTP URL. */
 function fieldsOf(text: string): object | undefined {
-  try {
-    const url = new URL(text);
-    // A path or fragment is the tail of a password whose "/" or "#" was not encoded.
-    if (!/^smtps?:$/.test(url.protocol) || url.pathname.length > 1 || url.hash || url.search.includes('@')) return;
-    return {
-      host: url.hostname.replace(/^\[|\]$/g, ''),
-      port: url.port || undefined,
-      user: decodeURIComponent(url.username) || undefined,
-      password: decodeURIComponent(url.password) || undefined,
-      ...Object.fromEntries(url.searchParams),
-      ...(url.protocol === 'smtps:' && { tls: 'implicit' }),
-    };
-  } catch {
-    return undefined;
-  }
+  const address = wellFormedAddress(text.trim());
+  if (!address || !/^smtps?$/.test(address.scheme) || address.path !== '') return undefined;
+  const { scheme, host, port, user, password, query } = address;
+  return { host, port, user, password, ...Object.fromEntries(query), ...(scheme === 'smtps' && { tls: 'implicit' }) };
 }
 
 const EXPECTED_URL =
