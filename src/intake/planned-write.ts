@@ -1,25 +1,21 @@
-import type { JsonText } from '../platform/exact-json.ts';
-
 // Turns a plan into the write that stores it.
 
 import { ATTENTION, type Attention, copyOf } from '../events/booking.ts';
 import { isOfBooking } from '../events/event.ts';
 import { payloadIn, withPayload } from '../events/payload.ts';
 import { comingUntil } from '../events/ride.ts';
+import type { JsonText } from '../platform/exact-json.ts';
 import { DAY_MS } from '../platform/time-units.ts';
 import type { PlannedEvent } from '../routing/handover.ts';
 import type { Plan } from '../routing/plan.ts';
 import type { Rules } from '../routing/rules.ts';
 import { deadlineUpdate } from '../store/bookings/deadlines.ts';
-import { DAYS_NEEDED_AFTER_RIDE, type StoredBooking } from '../store/bookings/stored-booking.ts';
+import { DAYS_NEEDED_AFTER_RIDE, MAX_RIDE_AHEAD_MS, type StoredBooking } from '../store/bookings/stored-booking.ts';
 import type { Write } from '../store/commit.ts';
 import { encodeEvent, encodePayload, type StoredEvent } from '../store/events/stored-event.ts';
 import { isUnrouted, tagsOf } from '../store/events/tags.ts';
 import { counter } from '../store/monitoring/counters.ts';
 import type { Sender } from './sources/sender.ts';
-
-/** A mistyped year must not keep a booking for ever. */
-const FURTHEST_RIDE_MS = 2 * 366 * DAY_MS;
 
 export interface WriteContext {
   source: string;
@@ -133,7 +129,7 @@ export function writeOf(
   const isNewest = event !== undefined && !event.test && plan.booking.versions.at(-1)?.id === event.id;
   const date = isNewest ? sender?.bookings?.serviceDate(event.data) : undefined;
   if (date) {
-    const rideAt = Math.min(Math.max(Date.parse(date), 0), Date.now() + FURTHEST_RIDE_MS);
+    const rideAt = Math.min(Math.max(Date.parse(date), 0), Date.now() + MAX_RIDE_AHEAD_MS);
     write.booking.neededUntil = rideAt + DAYS_NEEDED_AFTER_RIDE * DAY_MS;
     write.ride = { source, subject, date };
   }

@@ -1,3 +1,4 @@
+/** Safe in text and in quoted attributes, of XML too. */
 export const escapeHtml = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** HTML that is not escaped again. Never make one from outside text; use `html`. */

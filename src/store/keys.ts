@@ -3,7 +3,7 @@
  * Each is bounded by the configuration, expires, or is removed with its event.
  */
 export const KEYS = {
-  /** Hash: the format version, the store's id, the last log position and the last delivery position. */
+  /** Hash: the format version, the store's id, the last log position, and the last delivery position with its lead. */
   meta: 'meta',
   /** Stream of the retained events in order of arrival. The entry `0-<position>` names the event. */
   log: 'log',
@@ -79,6 +79,8 @@ export const KEYS = {
   unlisted: 'unlisted:',
   /** Expiring hash by hashed API key: the rate budget. */
   apiBudget: 'api-budget:',
+  /** Expiring string: written only so that there is a write for the replicas to confirm. */
+  replicationMark: 'replication-mark',
   /** A channel, not a key: the sinks that have new deliveries. */
   wake: 'wake',
   /** The prefix of BullMQ's keys. */

@@ -5,7 +5,7 @@ import { writeDurably } from '../platform/durable-files.ts';
 import { errorCode } from '../platform/errors.ts';
 import type { Logger } from '../platform/log.ts';
 
-/** Releases before `stores/` left no sign of having had a store but what a gateway writes anyway. */
+/** Weiche 0.1 wrote no `stores/`. Whether it has run here shows only in the other files that a gateway writes. */
 function hasTraces(dataDir: string, isManaged: boolean): boolean {
   if (['feeds', 'stops', 'admin-token'].some((name) => existsSync(join(dataDir, name)))) return true;
   // Weiche makes this folder private. Any other is a fresh mount point, or belongs to a server that the user runs.

@@ -3,15 +3,13 @@ import { z } from 'zod';
 import { EVENT_FIELDS, rideSchema, type WeicheEvent } from '../../events/event.ts';
 import type { Language } from '../../events/wording/language.ts';
 import { stringifyExactly } from '../../platform/exact-json.ts';
+import { escapeHtml } from '../../platform/html.ts';
 import { nearest, suggestion } from '../../platform/suggestions.ts';
 import { RIDE_DAY_FIELDS, RIDE_TIME_FIELDS } from '../../routing/conditions/ride-fields.ts';
 import type { Circumstances } from '../content/circumstances.ts';
 import { summaryOf } from '../content/content.ts';
 import { messageFor } from '../content/for-event.ts';
 import { registerDateFilters } from './template-dates.ts';
-
-/** Safe in text and in quoted attributes, of XML too. */
-export const escapeHtml = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** What a template makes, which decides how the values in it are escaped. `json` escapes for the inside of a string. */
 export type TemplateOutput = 'html' | 'json' | 'form' | 'url' | 'header' | 'text';

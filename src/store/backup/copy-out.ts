@@ -38,6 +38,7 @@ const NOT_SCANNED: KeyName[] = [
   'reportMonths',
   'reportProgress',
   'apiBudget',
+  'replicationMark',
   'sessions',
   'preview',
   'previewIndex',

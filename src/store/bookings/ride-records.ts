@@ -3,17 +3,14 @@
 import { hash } from 'node:crypto';
 import { monthOf } from '../../events/calendar.ts';
 import type { BookingState } from '../../events/event.ts';
-import { DAY_MS } from '../../platform/time-units.ts';
 import { LOG_ENTRY } from '../events/walk.ts';
 import { BULK, fromRecord, type LuaRecord, RECORD, script } from '../script.ts';
 import type { Store } from '../store.ts';
+import { MAX_RIDE_AHEAD_MS } from './stored-booking.ts';
 
 /** Few enough that a webhook does not notice the time that either takes. */
 const LOG_ENTRIES_PER_STEP = 200;
 const RECORDS_PER_STEP = 400;
-
-/** A mistyped year must not keep a month for ever. */
-const FURTHEST_MONTH_MS = 2 * 366 * DAY_MS;
 
 export interface RideRecord {
   /** The service day, as YYYY-MM-DD. */
@@ -198,7 +195,7 @@ for _, month in ipairs(input.months) do
   bulk('HDEL', reportKey(month.name), month.leaving)
   bulk('HSET', reportKey(month.name), month.records)
   bulk('HSET', reportNamesKey(month.name), month.names)
-  call('ZADD', reportMonthsKey(), digits(math.min(month.endsAt, now + ${FURTHEST_MONTH_MS})), month.name)
+  call('ZADD', reportMonthsKey(), digits(math.min(month.endsAt, now + ${MAX_RIDE_AHEAD_MS})), month.name)
 end
 call('HSET', reportProgressKey(), 'position', digits(input.upTo))
 -- Of the time before the retention, a store has only the few events that something still needed.

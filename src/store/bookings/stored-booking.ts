@@ -1,4 +1,5 @@
 import { type Booking, copyOf, type Holder, type LastSent, newestOf, unknownBooking } from '../../events/booking.ts';
+import { DAY_MS } from '../../platform/time-units.ts';
 import { fragment } from '../script.ts';
 import type { Store } from '../store.ts';
 
@@ -189,3 +190,6 @@ export async function readRecoveredAt(store: Store): Promise<number | undefined>
 
 /** Longer than reconciliation looks back, or a ride that was forgotten would be announced again. */
 export const DAYS_NEEDED_AFTER_RIDE = 8;
+
+/** For retention, no ride counts as further ahead than this, so that a mistyped year keeps nothing for ever. */
+export const MAX_RIDE_AHEAD_MS = 2 * 366 * DAY_MS;

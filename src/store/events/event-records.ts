@@ -1,18 +1,19 @@
 import type { Payload } from '../../events/payload.ts';
 import { fromRecord, type LuaRecord, RECORD, script } from '../script.ts';
 import type { Store } from '../store.ts';
-import { decodeDeliveryStatus, decodeJournalEntry, type JournalEntry } from './delivery-status.ts';
+import {
+  decodeDeliveryStatus,
+  decodeJournalEntry,
+  type JournalEntry,
+  type SinkDeliveryStatus,
+} from './delivery-status.ts';
 import { decodeEvent, decodePayload, type StoredEvent } from './stored-event.ts';
 
 const MAX_BYTES_PER_STEP = 1024 * 1024;
 
-export interface SinkOutcome {
-  sink: string;
-  state: 'waiting' | 'delivered' | 'skipped' | 'dead';
+export interface SinkOutcome extends Omit<SinkDeliveryStatus, 'at'> {
   /** Absent while nothing has happened since the event arrived. */
   at?: number;
-  /** Present if the state is that of a repeat, and the sink had taken the event before. */
-  firstDeliveredAt?: number;
 }
 
 /** An event with all that has become of it. */

@@ -1,3 +1,4 @@
+import { inChunks } from '../../platform/chunks.ts';
 import { type DeliveryRef, decodeRef } from '../outbox/delivery-ref.ts';
 import { fragment } from '../script.ts';
 import type { Store } from '../store.ts';
@@ -53,7 +54,5 @@ export async function* walkDeliveries(
   kind: 'dead' | 'parked' | 'outbox',
 ): AsyncGenerator<ListedDelivery[]> {
   const texts = await store.redis.zrange(store.key(kind, sink), '0', '-1');
-  for (let start = 0; start < texts.length; start += STEP) {
-    yield texts.slice(start, start + STEP).map((text) => ({ ...decodeRef(text), text }));
-  }
+  for (const chunk of inChunks(texts, STEP)) yield chunk.map((text) => ({ ...decodeRef(text), text }));
 }

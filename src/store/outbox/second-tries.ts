@@ -5,21 +5,21 @@ import { fragment } from '../script.ts';
 import type { Store } from '../store.ts';
 
 const REFUSALS_IN_A_ROW = 5;
-/** The row may name this many dead letters that have been dismissed or replayed since. */
+/** The list of these refusals may name this many dead letters that have been dismissed or replayed since. */
 const MAX_STALE = 1000;
 
-/** `refusalRow(sink)` gives the two functions that a sink's refusals and successes are reported to, in their order. */
-export const REFUSAL_ROW = fragment(`
-local function refusalRow(sink)
-  local row, due, dead = refusedInRowKey(sink), secondTriesKey(sink), deadKey(sink)
-  local length = call('ZCARD', row)
+/** `refusalStreak(sink)` gives the two functions that a sink's refusals and successes are reported to, in their order. */
+export const REFUSAL_STREAK = fragment(`
+local function refusalStreak(sink)
+  local streak, due, dead = refusedInRowKey(sink), secondTriesKey(sink), deadKey(sink)
+  local length = call('ZCARD', streak)
   local function refused(ref)
-    length = length + call('ZADD', row, 0, ref)
-    if length > call('ZCARD', dead) + ${MAX_STALE} then length = call('ZINTERSTORE', row, 2, row, dead) end
+    length = length + call('ZADD', streak, 0, ref)
+    if length > call('ZCARD', dead) + ${MAX_STALE} then length = call('ZINTERSTORE', streak, 2, streak, dead) end
   end
   local function taken()
-    if length >= ${REFUSALS_IN_A_ROW} then call('ZUNIONSTORE', due, 2, due, row) end
-    if length > 0 then call('DEL', row) end
+    if length >= ${REFUSALS_IN_A_ROW} then call('ZUNIONSTORE', due, 2, due, streak) end
+    if length > 0 then call('DEL', streak) end
     length = 0
   end
   return refused, taken

@@ -3,7 +3,7 @@ import { COUNTERS } from '../monitoring/counters.ts';
 import { BULK, script } from '../script.ts';
 import { DROP_DEAD_LETTER } from './dead-letters.ts';
 import { DELIVERY_REF } from './delivery-ref.ts';
-import { REFUSAL_ROW } from './second-tries.ts';
+import { REFUSAL_STREAK } from './second-tries.ts';
 import { SINK_STATE } from './sink-states.ts';
 
 const MAX_BYTES_FETCHED = 2 * 1024 * 1024;
@@ -21,7 +21,7 @@ export const settleAndFetchScript = script(
   DELIVERY_STATUS,
   DROP_DEAD_LETTER,
   JOURNAL,
-  REFUSAL_ROW,
+  REFUSAL_STREAK,
   SINK_STATE,
   `
 local sink, lease = input.sink, input.lease
@@ -65,7 +65,7 @@ local function settle()
   local ids, ended, plainSuccess = {}, {}, { as = 'delivered' }
   for index, ref in ipairs(input.refs) do ids[index] = string.match(ref, '^%S+') end
   loadStatuses(ids)
-  local noteRefused, noteTaken = refusalRow(sink)
+  local noteRefused, noteTaken = refusalStreak(sink)
   local anyDead = call('EXISTS', deadKey(sink)) == 1
   -- A settlement can come twice, when the reply to the first was lost. It then finds its delivery gone.
   for index, position in ipairs(bulkRead('ZMSCORE', outbox, input.refs)) do

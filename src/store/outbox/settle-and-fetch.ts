@@ -17,7 +17,7 @@ export interface FailureHistory {
 export interface Settlement {
   ref: string;
   /** `parked`: its ordering key waits `waitMs`. `waiting`: it stays where it is, since the whole sink is down. */
-  as: 'delivered' | 'skipped' | 'dead' | 'parked' | 'waiting';
+  as: 'delivered' | 'dead' | 'parked' | 'waiting';
   waitMs?: number;
   /** Nothing is fetched for this sink for this long, by any drain. */
   cooldownMs?: number;

@@ -136,7 +136,7 @@ export class Connections {
   #lost(error: Error & { lastNodeError?: Error; code?: string }): void {
     if (this.#closed) return;
     const cause = error.lastNodeError?.message || error.message || error.code || error.name;
-    if (!this.outage) this.log.error({ cause }, `${this.address.label} cannot be reached; trying on`);
+    if (!this.outage) this.log.error({ cause }, `${this.address.label} cannot be reached; still trying`);
     this.outage = cause;
   }
 

@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import type { Logger } from '../../platform/log.ts';
+import { KEYS } from '../keys.ts';
 import { readInfo } from './connections.ts';
 import type { RedisSettings } from './settings.ts';
 
@@ -59,7 +60,7 @@ export async function awaitReplicas(primary: Redis, instance: string, count: num
   // WAIT covers this connection's last write only. A duplicate writes nothing, and its original may have
   // come through another node; so write something now, which the replicas get after both.
   const [, confirmed] = await Promise.all([
-    primary.set(`{${instance}}:replication-mark`, '', 'EX', 60),
+    primary.set(`{${instance}}:${KEYS.replicationMark}`, '', 'EX', 60),
     primary.wait(count, WAIT_MS),
   ]);
   if (confirmed < count) throw new Error(`only ${confirmed} of ${count} Redis replicas confirmed the write`);

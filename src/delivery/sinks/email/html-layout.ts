@@ -1,4 +1,5 @@
 import type { Language } from '../../../events/wording/language.ts';
+import { html, type Markup } from '../../../platform/html.ts';
 import type { Link } from '../../content/circumstances.ts';
 import {
   type Fact,
@@ -9,26 +10,6 @@ import {
   type Section,
   type Tone,
 } from '../../content/content.ts';
-import { escapeHtml } from '../template.ts';
-
-/** Markup that `html` made, and that is therefore not escaped again. */
-class Markup {
-  constructor(readonly source: string) {}
-}
-
-type Value = Markup | string | number | false | undefined | Value[];
-
-function sourceOf(value: Value): string {
-  if (value instanceof Markup) return value.source;
-  if (Array.isArray(value)) return value.map(sourceOf).join('');
-  if (value === false || value === undefined) return '';
-  return escapeHtml(String(value));
-}
-
-/** A template tag that escapes every value put into it, except those that `html` itself made. */
-function html(fixed: TemplateStringsArray, ...values: Value[]): Markup {
-  return new Markup(fixed.map((piece, index) => piece + sourceOf(values[index])).join(''));
-}
 
 // Styles are inline, since some mail programs drop style sheets. Dark on light also reads on a printout.
 const TONES: Record<Tone, { ink: string; paper: string }> = {
@@ -60,7 +41,7 @@ function command(text: string): Markup {
   return html`<code style="display:inline-block;font-size:14px;background:#ebedf0">${text}</code>`;
 }
 
-function withCommands(step: string): Value {
+function withCommands(step: string): (Markup | string)[] {
   return step.split('`').map((piece, index) => (index % 2 ? command(piece) : piece));
 }
 
