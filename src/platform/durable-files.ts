@@ -1,6 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { open, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { HOUR_MS } from './time-units.ts';
+
+const DRAFT_ENDING = /\.[\da-f-]{36}\.partial$/;
+/** A draft that was written to more recently may belong to a process that is still at work. */
+const ABANDONED_AFTER_MS = HOUR_MS;
 
 /** A file or a folder. */
 export async function sync(path: string): Promise<void> {
@@ -23,6 +28,16 @@ export async function writeDurably(path: string, content: string | AsyncIterable
     await moveDurably(draft, path);
   } finally {
     await rm(draft, { force: true });
+  }
+}
+
+/** Removes what `writeDurably` left of this file when its process was killed. */
+export async function removeAbandonedDrafts(path: string): Promise<void> {
+  const folder = dirname(path);
+  for (const name of await readdir(folder)) {
+    if (!DRAFT_ENDING.test(name) || name.replace(DRAFT_ENDING, '') !== basename(path)) continue;
+    const draft = await ifPresent(stat(join(folder, name)));
+    if (draft && draft.mtimeMs < Date.now() - ABANDONED_AFTER_MS) await rm(join(folder, name), { force: true });
   }
 }
 

@@ -1,7 +1,7 @@
 import { type FileHandle, open, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
-import { ifPresent, writeDurably } from '../../platform/durable-files.ts';
+import { ifPresent, removeAbandonedDrafts, writeDurably } from '../../platform/durable-files.ts';
 import { UserError } from '../../platform/errors.ts';
 
 // A backup is gzip around lines of `<kind> <content>`. Gzip's checksum tells a damaged or truncated one.
@@ -71,6 +71,8 @@ async function mayReplace(path: string): Promise<boolean> {
 export async function writeLines(path: string, lines: AsyncIterable<Line>, signal?: AbortSignal): Promise<number> {
   if (!(await mayReplace(path)))
     throw new UserError(`${path} exists and is no backup of Weiche. Choose another name.`, 2);
+  // A killed backup's draft holds personal data that no later backup would replace. Failing here must not stop this one.
+  await removeAbandonedDrafts(path).catch(() => {});
   async function* bytes() {
     for await (const { kind, content } of lines) yield Buffer.concat([Buffer.from(`${kind} `), content, NEWLINE]);
   }
