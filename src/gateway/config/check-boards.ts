@@ -18,7 +18,18 @@ function checkTokens({ sinks, admin }: Settings, report: Report): void {
   }
 }
 
-/** Checks the boards' tokens, and that only bookings are sent to them. */
+/** People often book further ahead than the default keeps their names, so such a board needs a deliberate choice. */
+function warnOfExpiringNames({ sinks, personalDataRetention }: Settings, report: Report): void {
+  if (personalDataRetention !== undefined) return;
+  const message =
+    'by default, a name leaves the board within a week of the booking\'s last event; set "personalDataRetention" to as long as people book ahead';
+  for (const [name, sink] of Object.entries(sinks)) {
+    if (isBoard(sink) && sink.personalData === 'include')
+      report({ path: ['sinks', name, 'personalData'], message, warning: true });
+  }
+}
+
+/** Checks the boards' tokens and personal data, and that only bookings are sent to them. */
 export function checkBoards(
   settings: Settings,
   { operators, routes }: { operators: readonly Located[]; routes: readonly Located[] },
@@ -26,6 +37,7 @@ export function checkBoards(
   report: Report,
 ): void {
   checkTokens(settings, report);
+  warnOfExpiringNames(settings, report);
   const boardAmong = (sinks: readonly string[]) => sinks.find((sink) => settings.sinks[sink]?.type === 'board');
   const onlyBookings = (board: string) => `the board "${board}" shows only bookings`;
 

@@ -35,6 +35,20 @@ test('alarms and lists cannot be sent to a board', async () => {
 });
 
 test.each([
+  ['include', undefined, 1],
+  ['include', '7d', 0],
+  ['omit', undefined, 0],
+])(
+  'a board with personalData: %s and a retention of %s gives %i warnings of it',
+  async (personalData, personalDataRetention, count) => {
+    const sinks = { board: { ...SINKS.board, personalData } };
+    const routes = [{ name: 'all', events: 'booking.*', to: 'board' }];
+    const warnings = await warningsOf(JSON.stringify({ sources, sinks, routes, personalDataRetention }));
+    expect(warnings).toEqual(Array(count).fill(expect.stringContaining('set "personalDataRetention"')));
+  },
+);
+
+test.each([
   ['board', {}, []],
   ['mail', PUBLIC, []],
   ['push', PUBLIC, []],
