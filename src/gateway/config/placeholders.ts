@@ -11,7 +11,7 @@ const VARIABLE = /^\$\{\s*([A-Za-z_]\w*)\s*(?::-((?:(?!\$\{)[^}])*))?\}$/;
 const FILE = /^\$\{file:\s*([^{}]+?)\s*\}$/;
 const OPTIONAL_VARIABLE = /^\$\{\s*\w+\s*:-\}$/;
 
-/** What became of one placeholder: a value, or a error. */
+/** What became of one placeholder: a value or an error. */
 export type Substitution = { path: Path; placeholder: string } & ({ value: string } | { error: string });
 
 interface Context {
@@ -67,8 +67,9 @@ export async function substitute(value: unknown, context: Context, path: Path = 
   const entries: [string, unknown][] = [];
   for (const [key, written] of Object.entries(value)) {
     const filled = await substitute(written, context, [...path, key]);
-    // An empty `${VAR:-}` removes its key, except in a route: without the key, the route would take more events.
-    const leftOut = filled === '' && path[0] !== 'routes' && OPTIONAL_VARIABLE.test(String(written));
+    // An empty `${VAR:-}` removes its key, except in a route or an operator, which would then take more events.
+    const leftOut =
+      filled === '' && path[0] !== 'routes' && path[0] !== 'operators' && OPTIONAL_VARIABLE.test(String(written));
     if (!leftOut) entries.push([key, filled]);
   }
   return Object.fromEntries(entries);

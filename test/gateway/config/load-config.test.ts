@@ -72,6 +72,11 @@ describe('variables', () => {
     ]);
   });
 
+  test.each(['when', 'from'])('an optional variable never widens an operator by leaving out its %s', async (key) => {
+    const operators = `operators:\n  - { name: taxi, to: dispatch, ${key}: \${UNSET:-} }`;
+    expect(await errorsOf(`${BASE}${operators}`)).toEqual([expect.stringContaining(`operators[0].${key}`)]);
+  });
+
   test.each([
     ['\uFEFFS=grün\r\nT=1\r\n', 'grün'],
     ['export S = \t abc  ', 'abc'],
