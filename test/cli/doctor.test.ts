@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { runChecks } from '../../src/admin/doctor/run-checks.ts';
 import { Simulator } from '../../src/cli/simulator/simulator.ts';
+import { coded } from '../../src/events/wording/reasons.ts';
 import { loadConfig } from '../../src/gateway/config/load-config.ts';
 import { SECRET } from '../support/bodies.ts';
 import { createCertificates } from '../support/certificates.ts';
@@ -164,4 +165,16 @@ test('a wrong clock, an expired certificate and feed, a missing scope and a sile
     'feed timetable': expect.stringMatching(/^failed: .*is missing.*\nfailed: .*has expired/),
     'sink slow': expect.stringMatching(/^failed: No answer within 2.5 s/),
   });
+});
+
+test('a held and a rejected feed are reported with their reasons in words', async () => {
+  const weiche = await prepared({ sources: sources(), sinks: { timetable: TIMETABLE } });
+  const held = { version: 'v2', reason: coded('feed_loses_trips', { before: 4, after: 1 }) };
+  const offer = { rejection: coded('not_zip') };
+  mkdirSync(join(weiche.dir, 'data/feeds/timetable'), { recursive: true });
+  writeFileSync(join(weiche.dir, 'data/feeds/timetable/state.json'), JSON.stringify({ versions: [], held, offer }));
+
+  const findings = (await examined(weiche))['feed timetable'];
+  expect(findings).toMatch(/Version v2 is held: [\w ]+ from 4 to 1\./);
+  expect(findings).toMatch(/The last fetch failed its check: [\w ]+ zip/);
 });

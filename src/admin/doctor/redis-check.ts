@@ -10,6 +10,7 @@ import { mayWake } from '../../store/outbox/wake.ts';
 import { isLocked } from '../../store/redis/managed/directory-lock.ts';
 import { shortPathTo } from '../../store/redis/managed/sockets.ts';
 import { openRedis, type RedisAccess } from '../../store/redis/open-redis.ts';
+import { isManagedBy } from '../../store/redis/settings.ts';
 import { refuseNewerFormat, Store } from '../../store/store.ts';
 import { type Check, compareClock, type Finding, failed, ok, scratchFolder, warning } from './check.ts';
 import { problemsOfRunning } from './health-check.ts';
@@ -80,8 +81,7 @@ export function redisCheck(config: Config, log: Logger): Check {
     name: 'redis',
     ifSilent: ADVICE,
     async *run() {
-      const isManaged = !(settings?.url || settings?.sentinel || settings?.cluster);
-      if (isManaged && !(await isManagedRunning(dataDir))) return yield* tryManaged(config, log);
+      if (isManagedBy(settings) && !(await isManagedRunning(dataDir))) return yield* tryManaged(config, log);
       const redis = await openRedis({ ...config, settings, log, managed: 'attach' });
       try {
         yield* tryRunning(redis, config, log);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { SinkContext } from '../../delivery/sinks/sink.ts';
 import { localDate } from '../../events/calendar.ts';
+import { inEnglish } from '../../events/wording/reasons.ts';
 import { openSink, type SinkSettings } from '../../gateway/config/sinks.ts';
 import type { Feed } from '../../timetable/feeds/feed.ts';
 import { isRolledBack, publishedVersion } from '../../timetable/feeds/feed-state.ts';
@@ -34,11 +35,12 @@ export function publishedFeedCheck({ sink, folder, path }: Feed): Check {
     async *run() {
       const state = await folder.read();
       const [current, held] = [publishedVersion(state), state.held];
-      if (held) yield warning(`Version ${held.version} is held: ${held.reason}. See \`weiche feed list ${sink}\`.`);
+      if (held)
+        yield warning(`Version ${held.version} is held: ${inEnglish(held.reason)}. See \`weiche feed list ${sink}\`.`);
       if (isRolledBack(state)) yield warning(`A rollback is in force. See \`weiche feed list ${sink}\`.`);
       if (state.offer?.rejection) {
         yield failed(
-          `The last fetch failed its check: ${state.offer.rejection}. Have the feed fixed, then run ${refresh}.`,
+          `The last fetch failed its check: ${inEnglish(state.offer.rejection)}. Have the feed fixed, then run ${refresh}.`,
         );
       }
       if (!current) return yield warning(`None is published yet. The gateway fetches it at start, or on ${refresh}.`);
