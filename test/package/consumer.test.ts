@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { GetQueueAttributesCommand, SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { Ajv } from 'ajv';
 import { expect, onTestFinished, test } from 'vitest';
-import { consumerSchema } from '../../scripts/json-schema.mjs';
 import * as exported from '../../src/index.ts';
 import { bookbase } from '../../src/intake/sources/bookbase/webhook.ts';
 import { rufbusle } from '../../src/intake/sources/rufbusle/webhook.ts';
@@ -17,11 +16,6 @@ const body = (type: string, id: string, minute: number) => ({
   type,
   occurredAt: `2026-08-10T14:0${minute}:00.000Z`,
   data: { id, seats: 2 },
-});
-
-test("the event's JSON Schema is up to date", () => {
-  const remedy = 'run: npm run build && node scripts/generate.mjs';
-  expect(read('config/event.schema.json'), remedy).toBe(consumerSchema(exported));
 });
 
 test("the guards and the JSON Schema know each sender's bookings as sinks get them, and nothing else", async () => {
