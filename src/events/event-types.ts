@@ -67,6 +67,12 @@ export const STATUS_ONLY_CODES = [
 export type StatusOnlyCode = (typeof STATUS_ONLY_CODES)[number];
 export type ProblemCode = AlarmKind | StatusOnlyCode;
 
+/** What a problem's `name` is the name of. A source, a route and a sink may all have the same one. */
+export function kindNamedBy(code: ProblemCode): 'source' | 'route' | 'sink' {
+  if (code === 'condition_failed') return 'route';
+  return /^(sink|feed|recipient|backlog|dead)_/.test(code) ? 'sink' : 'source';
+}
+
 /** The types with `origin: gateway`. A route takes them only if its `events` names them. */
 export const GATEWAY_EVENT_TYPES: readonly string[] = [
   ...FEED_EVENT_TYPES,

@@ -3,14 +3,13 @@ import { reconciliationStatus } from '../../bookings/reconcile/status.ts';
 import { explainHold } from '../../bookings/restore-holds.ts';
 import { ATTENTION } from '../../events/booking.ts';
 import { MINUTES_PER_DAY } from '../../events/calendar.ts';
-import { ALARM_KINDS } from '../../events/event-types.ts';
+import { ALARM_KINDS, kindNamedBy } from '../../events/event-types.ts';
 import { inEnglish, reasonFields } from '../../events/wording/reasons.ts';
 import { partialConfigOf, vocabularyOf } from '../../gateway/config/partial-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { destinationOf } from '../../gateway/config/sinks.ts';
 import type { Services } from '../../gateway/services.ts';
 import { assessHealth, healthSchema } from '../../health/assess.ts';
-import { isAboutSink } from '../../health/problems/problem.ts';
 import { type SinkHealth, sinkHealth } from '../../health/sinks.ts';
 import { hasRides, senderOf } from '../../intake/sources/registry.ts';
 import { UNNAMED_SENDER } from '../../intake/sources/sender.ts';
@@ -256,7 +255,7 @@ export const overview = operation({
       routes: routesOf(settings, rules, counters),
       sinks: sinks.map((each) => ({
         ...each,
-        hasProblem: assessment.problems.some((problem) => isAboutSink(problem, each.name)),
+        hasProblem: assessment.problems.some(({ code, name }) => name === each.name && kindNamedBy(code) === 'sink'),
       })),
       charts,
       nodes,

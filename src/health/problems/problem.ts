@@ -95,8 +95,3 @@ export function reported(problem: Problem): ReportedProblem {
     text: textOf(problem),
   };
 }
-
-/** A source or a route may have the same name as a sink. */
-export function isAboutSink({ code, name }: ReportedProblem, sink: string): boolean {
-  return name === sink && /^(sink_|feed_|recipient_|backlog_|dead_)/.test(code);
-}

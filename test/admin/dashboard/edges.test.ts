@@ -1,5 +1,6 @@
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { adminClient } from '../../support/admin-client.ts';
 import { type RedisServer, startRedis } from '../../support/redis-server.ts';
 import { ADMIN_TOKEN, ARCHIVE, SOURCES, startWeiche, type Weiche } from '../../support/weiche.ts';
 import { launchChromium, openPage, show, sidewaysOverflow, signIn } from './browser.ts';
@@ -65,6 +66,26 @@ test('signing out while Redis hangs says that it failed, and the session is call
   await page.getByLabel('Token').waitFor();
   expect((await fetch(`${weiche.adminUrl}/api/overview`, { headers })).status).toBe(401);
   await signIn(page, ADMIN_TOKEN);
+});
+
+test('each kind of sink has its name, and its trouble is not shown at a source that is named alike', async () => {
+  const token = 'a-token-that-nobody-could-ever-guess-0123456789';
+  await weiche.reload({
+    redis: redis.url,
+    sources: { praxis: SOURCES.praxis },
+    sinks: { praxis: { type: 'board', token }, reporting: { type: 'postgres', url: 'postgres://127.0.0.1:1/rides' } },
+    routes: [{ name: 'all', events: 'booking.*', to: ['praxis', 'reporting'] }],
+  });
+  await adminClient(weiche).post('/api/sinks/praxis/pause');
+  await show(page, '');
+  const node = (id: string) => page.locator(`[data-node="${id}"]`).innerText();
+  await expect.poll(() => node('sink:praxis')).toContain('Paused');
+  expect([await node('source:praxis'), await node('sink:praxis'), await node('sink:reporting')]).toEqual([
+    expect.stringMatching(/^praxis BookBase\s+Ready/),
+    expect.stringMatching(/^praxis Board\s/),
+    expect.stringMatching(/^reporting PostgreSQL\s/),
+  ]);
+  await adminClient(weiche).post('/api/sinks/praxis/resume');
 });
 
 test('with 200 sources, routes and sinks, those in trouble come first and a name finds its path', async () => {

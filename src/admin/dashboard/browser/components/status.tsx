@@ -75,8 +75,14 @@ export function flagsOf({ flags, origin }: EventSummary): Look[] {
   return flags.filter((flag) => flag !== 'unrouted' || origin !== 'gateway').map((flag) => flagLooks()[flag]);
 }
 
+/** A type that is not listed is an abbreviation, such as SQS. */
 export function kindName(type: string | undefined): string | undefined {
-  const [file, email] = [t('Datei', 'File'), t('E-Mail', 'Email')];
-  const names: Record<string, string> = { webhook: 'Webhook', file, email };
+  const names: Record<string, string> = {
+    webhook: 'Webhook',
+    file: t('Datei', 'File'),
+    email: t('E-Mail', 'Email'),
+    board: 'Board',
+    postgres: 'PostgreSQL',
+  };
   return type && (names[type] ?? type.toUpperCase());
 }

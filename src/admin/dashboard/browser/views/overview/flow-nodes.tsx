@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { GATEWAY_SOURCE } from '../../../../../events/event-types.ts';
+import { GATEWAY_SOURCE, kindNamedBy } from '../../../../../events/event-types.ts';
 import { joined } from '../../../../../events/wording/values.ts';
 import type { Overview } from '../../../../operations/overview.ts';
 import { Badge, flagLooks, kindName, StateBadge, sinkLook } from '../../components/status.tsx';
@@ -35,7 +35,7 @@ function Head({
 }
 
 function SourceHealth({ source }: { source: Source }) {
-  const worst = useGateway().problems.find(({ name }) => name === source.name);
+  const worst = useGateway().problems.find(({ code, name }) => name === source.name && kindNamedBy(code) === 'source');
   if (worst?.severity === 'failing') return <Badge tone="bad">{t('Gestört', 'Failing')}</Badge>;
   if (worst) return <Badge tone="warning">{t('Bitte prüfen', 'Attention')}</Badge>;
   if (!source.lastWebhookAt) return <Badge tone="neutral">{t('Bereit', 'Ready')}</Badge>;

@@ -1,3 +1,4 @@
+import { kindNamedBy } from '../../../../../events/event-types.ts';
 import type { Overview } from '../../../../operations/overview.ts';
 import { href } from '../../state/location.ts';
 
@@ -9,9 +10,8 @@ export function problemLink({ code, name, ids }: Problem): string {
   if (ids?.[0] && ['booking_unassigned', 'booking_in_doubt', 'booking_unconfirmed'].includes(code))
     return href('trace', { id: ids[0], source: name });
   if (code === 'dead_letters') return href('dead-letters', { sink: name });
-  if (code.startsWith('sink_') || code === 'backlog_old' || code === 'recipient_refused')
-    return href('sinks', { name });
   if (code.startsWith('feed_')) return href('feeds');
+  if (kindNamedBy(code) === 'sink') return href('sinks', { name });
   const links: Partial<Record<Problem['code'], string>> = {
     quarantined: href('refused', { source: name }),
     signatures_failing: href('refused', { source: name }),
