@@ -2,8 +2,13 @@ import type { ComponentChildren } from 'preact';
 import { useRef } from 'preact/hooks';
 import { number, t } from '../state/language.ts';
 import { place, refine } from '../state/location.ts';
+import { sharedValue } from '../state/shared-value.ts';
 
 const PAGE_SIZE = 50;
+
+const isPrinting = sharedValue(false);
+addEventListener('beforeprint', () => isPrinting.set(true));
+addEventListener('afterprint', () => isPrinting.set(false));
 
 interface Props<Row> {
   rows: Row[];
@@ -12,15 +17,19 @@ interface Props<Row> {
   children(rows: Row[]): ComponentChildren;
 }
 
-/** Shows a long list that is in the browser already, a page at a time. The address keeps the page, so Back finds it. */
+/**
+ * Shows a long list that is in the browser already, a page at a time, and prints it whole. The address keeps the page,
+ * so Back finds it.
+ */
 export function Paged<Row>({ rows, name, children }: Props<Row>) {
   const top = useRef<HTMLDivElement>(null);
   const { query } = place.use();
-  const lastPage = Math.ceil(rows.length / PAGE_SIZE);
+  const pageSize = isPrinting.use() ? Math.max(rows.length, 1) : PAGE_SIZE;
+  const lastPage = Math.ceil(rows.length / pageSize);
   const wanted = (query.list === name && Number.parseInt(query.page ?? '', 10)) || 1;
   const page = Math.max(1, Math.min(wanted, lastPage));
-  const start = (page - 1) * PAGE_SIZE;
-  const shown = rows.slice(start, start + PAGE_SIZE);
+  const start = (page - 1) * pageSize;
+  const shown = rows.slice(start, start + pageSize);
   function turnTo(next: number) {
     refine({ list: name, page: String(next) });
     top.current?.focus({ preventScroll: true });
