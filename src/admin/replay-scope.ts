@@ -16,7 +16,7 @@ import { since, until, word } from './fields.ts';
 import { resolveReference } from './open-booking.ts';
 import { previewInput } from './previews.ts';
 import type { EventFilter } from './search/filter.ts';
-import { matchingEvents } from './search/matching-events.ts';
+import { matchingEvents } from './search/search-events.ts';
 
 export const replayFilter = z.strictObject({
   event: oneOrMany(z.string()).optional().describe('Only these events, by id.'),

@@ -1,3 +1,4 @@
+import type { EventSummary } from '../admin/event-summary.ts';
 import { localTime } from '../events/calendar.ts';
 import type { WeicheEvent } from '../events/event.ts';
 import { oneRow, print } from './terminal.ts';
@@ -9,6 +10,12 @@ export function formatTime(instant: string | number): string {
 
 /** "booking bkg_5Rt8wY". The subject of a `webhook` source's event may be anything. */
 export const subjectText = ({ subject, generic }: WeicheEvent) => `${generic ? 'subject' : 'booking'} ${subject}`;
+
+/** The type of an event, or "withdrawn": the type of a withdrawal would read as if the ride were canceled. */
+export function typeText({ type, withdrawn, isRequest }: EventSummary): string {
+  if (withdrawn) return 'withdrawn';
+  return isRequest ? `${type} (request)` : type;
+}
 
 type Cell = string | number | undefined;
 

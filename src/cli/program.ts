@@ -112,7 +112,7 @@ const COMMANDS: CommandEntry[] = [
   },
   {
     usage: 'feed',
-    summary: 'List, fetch, accept and roll back timetable feeds',
+    summary: 'list, fetch, accept and roll back timetable feeds',
     hasSubcommands: true,
     load: () => import('./commands/feed.ts'),
   },
@@ -136,7 +136,7 @@ const COMMANDS: CommandEntry[] = [
 /** Loads only the file of the command that `args` name, so that `weiche --help` loads none and stays quick. */
 export async function buildProgram(args: string[]): Promise<Command> {
   const program = new Command('weiche')
-    .description('A webhook gateway for RufBusle and BookBase.')
+    .description('A webhook gateway for RufBusle, BookBase and other senders.')
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError('(add --help for the usage)');

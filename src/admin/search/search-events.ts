@@ -2,6 +2,7 @@ import { MEGABYTE } from '../../platform/format.ts';
 import { readRecords } from '../../store/events/event-records.ts';
 import type { Store } from '../../store/store.ts';
 import { type EventSummary, summaryOf } from '../event-summary.ts';
+import { MAX_PER_PAGE } from '../fields.ts';
 import { decodeCursor, encodeCursor, type Place } from './cursors.ts';
 import { type EventFilter, testOf } from './filter.ts';
 import { chooseScan } from './scans.ts';
@@ -62,4 +63,18 @@ export async function searchEvents(
   }
   const newest = (before === undefined ? scan.top : undefined) ?? first ?? from;
   return { events, older: hasMore ? encodeCursor(last) : undefined, newer: encodeCursor(newest), hasMore };
+}
+
+/** Every event that a search lists, over all its pages, newest first. */
+export async function* matchingEvents(
+  store: Store,
+  sources: string[],
+  filter: EventFilter,
+): AsyncGenerator<EventSummary> {
+  let before: string | undefined;
+  do {
+    const page = await searchEvents(store, sources, { ...filter, limit: MAX_PER_PAGE, before });
+    yield* page.events;
+    before = page.older;
+  } while (before);
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { assign } from '../../admin/operations/operators.ts';
-import { describeSinksTold } from '../moves.ts';
+import { sinksToldText } from '../../events/wording/handover.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { runOperation } from '../run-operation.ts';
 import { oneRow, print } from '../terminal.ts';
@@ -23,7 +23,7 @@ export function define(command: Command): void {
 function show({ subject, from, to, sinks, isAssignedByHand }: z.output<typeof assign.output>): void {
   const where =
     from === to ? `stays with ${to ?? 'no operator'}` : `goes from ${from ?? 'no operator'} to ${to ?? 'no operator'}`;
-  const told = describeSinksTold(sinks);
+  const told = sinksToldText(sinks, 'en');
   print(oneRow(`${subject} ${where}${told ? `: ${told}` : ', and nothing is sent'}.`));
   print(
     isAssignedByHand

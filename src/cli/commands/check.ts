@@ -4,6 +4,7 @@ import { ConfigError, formatDiagnostic } from '../../gateway/config/diagnostic.t
 import { loadConfig } from '../../gateway/config/load-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { examples, jsonOption } from '../options.ts';
+import { print, printJson } from '../terminal.ts';
 
 export function define(command: Command): void {
   command.addOption(jsonOption()).addHelpText('after', examples('check --config staging.yaml')).action(check);
@@ -20,7 +21,6 @@ async function loadStartable(file: string | undefined): Promise<Config> {
 
 /** Validates the configuration, offline. Warnings do not fail it. */
 export async function check(options: { config?: string; json?: boolean }): Promise<void> {
-  const printJson = (result: object) => console.log(JSON.stringify(result, null, 2));
   const config = await loadStartable(options.config).catch((error: unknown) => {
     if (options.json && error instanceof ConfigError) printJson({ valid: false, problems: error.diagnostics });
     throw error;
@@ -32,10 +32,10 @@ export async function check(options: { config?: string; json?: boolean }): Promi
   const operators = config.operators.map((operator) => operator.name);
   if (options.json) return printJson({ valid: true, problems: warnings, file, sources, sinks, operators, routes });
 
-  for (const warning of warnings) console.log(formatDiagnostic(warning));
+  for (const warning of warnings) print(formatDiagnostic(warning));
   const counts = [counted(sources.length, 'source'), counted(sinks.length, 'sink')];
   if (operators.length > 0) counts.push(counted(operators.length, 'operator'));
   counts.push(counted(routes.length, 'route'));
   if (warnings.length > 0) counts.push(counted(warnings.length, 'warning'));
-  console.log(`${file} is valid: ${counts.join(', ')}.`);
+  print(`${file} is valid: ${counts.join(', ')}.`);
 }

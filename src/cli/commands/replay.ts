@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { dismiss, move, type ReplayReport, replay } from '../../admin/operations/replay.ts';
+import { counted } from '../../events/wording/values.ts';
 import { UserError } from '../../platform/errors.ts';
 import { printTable } from '../format.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
@@ -56,7 +57,7 @@ export function define(command: Command): void {
 function show(report: ReplayReport): void {
   const { dryRun, sinks, queued, skipped, recovered, repeated } = report;
   if (recovered) {
-    const bookings = recovered === 1 ? '1 booking' : `${recovered} bookings`;
+    const bookings = counted(recovered, 'bookings', 'en');
     const done = dryRun ? 'would first be' : recovered === 1 ? 'was first' : 'were first';
     print(`${bookings} from before the restore or loss of the store ${done} withdrawn from all other operators.\n`);
   }

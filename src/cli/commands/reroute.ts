@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { type ReroutedBooking, reroute } from '../../admin/operations/operators.ts';
-import { moveText } from '../../events/wording/handover.ts';
+import { moveText, sinksToldText } from '../../events/wording/handover.ts';
+import { counted } from '../../events/wording/values.ts';
 import { formatTime, printTable } from '../format.ts';
-import { describeSinksTold } from '../moves.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { previewOption, printPreviewNotes } from '../previews.ts';
 import { runOperation } from '../run-operation.ts';
@@ -36,7 +36,7 @@ function rowOf({ source, subject, reference, startsAt, rideDate, ride, isRideCha
     ride?.line,
     [ride?.boardingStop, ride?.alightingStop].filter(Boolean).join(' – '),
     moveText(move, 'en'),
-    `${isRideChanged ? 'new time, line or stop: ' : ''}${describeSinksTold(move.sinks) || 'nothing is sent'}`,
+    `${isRideChanged ? 'new time, line or stop: ' : ''}${sinksToldText(move.sinks, 'en') || 'nothing is sent'}`,
   ];
 }
 
@@ -49,10 +49,9 @@ function show(report: z.output<typeof reroute.output>): void {
     return;
   }
   printTable(['BOOKING', 'SOURCE', 'TIME', 'LINE', 'STOPS', 'OPERATOR', 'SINKS'], bookings.map(rowOf));
-  const counted = (count: number) => (count === 1 ? '1 booking' : `${count} bookings`);
-  print(`\n${dryRun ? 'This would reroute' : 'Rerouted'} ${counted(bookings.length)}.`);
+  print(`\n${dryRun ? 'This would reroute' : 'Rerouted'} ${counted(bookings.length, 'bookings', 'en')}.`);
   const stranded = bookings.filter(({ from, to }) => from !== undefined && to === undefined).length;
-  if (stranded > 0) print(`That leaves ${counted(stranded)} without any operator.`);
+  if (stranded > 0) print(`That leaves ${counted(stranded, 'bookings', 'en')} without any operator.`);
   printPreviewNotes('reroute', report);
 }
 

@@ -6,8 +6,9 @@ import type { WeicheEvent } from '../../events/event.ts';
 import { bookingSummary } from '../../events/wording/booking.ts';
 import { answerText } from '../../events/wording/confirmation.ts';
 import { causeText, handoverText } from '../../events/wording/handover.ts';
-import { formatTime, printTable } from '../format.ts';
-import { describeStatus, typeText } from '../moves.ts';
+import { joined } from '../../events/wording/values.ts';
+import { describeStatus } from '../describe-status.ts';
+import { formatTime, printTable, typeText } from '../format.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { COMMAND_LINE, withServices } from '../run-operation.ts';
 import { oneRow, print, printJson } from '../terminal.ts';
@@ -32,8 +33,6 @@ export function define(command: Command): void {
 }
 
 const ATTEMPTS = { retry: 'attempt failed', down: 'sink was down', refused: 'refused for good' };
-
-const joined = (separator: string, ...texts: (string | undefined)[]) => texts.filter(Boolean).join(separator);
 
 function originText({ origin, madeFor, isByHand }: TracedEvent): string | undefined {
   if (madeFor) return `made by Weiche (${causeText(madeFor, 'en')})`;

@@ -29,6 +29,21 @@ export function handoverText(handover: Operators & { cause: Cause }, language: L
   return `${moveText(handover, language)} (${causeText(handover.cause, language)})`;
 }
 
+const TOLD = {
+  withdrawn: { de: 'zurückgezogen bei', en: 'withdrawn from' },
+  created: { de: 'neu bei', en: 'new at' },
+  changed: { de: 'geändert bei', en: 'changed at' },
+} satisfies Record<string, Translated>;
+
+type Told = keyof typeof TOLD;
+
+/** "withdrawn from taxi-queue; new at bus-queue". Empty if no sink is told. */
+export function sinksToldText(sinks: Record<Told, string[]>, language: Language): string {
+  return (Object.keys(TOLD) as Told[])
+    .flatMap((told) => (sinks[told].length > 0 ? `${TOLD[told][language]} ${sinks[told].join(', ')}` : []))
+    .join('; ');
+}
+
 export const DOUBT_TEXTS = {
   api: { de: 'RufBusle führt die Buchung nicht mehr', en: "RufBusle's API no longer lists the booking" },
   trip: { de: 'Die Fahrt steht nicht mehr im Fahrplan', en: 'The trip has left the timetable' },

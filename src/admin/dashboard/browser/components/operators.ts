@@ -1,17 +1,12 @@
-import { joined } from '../../../../events/wording/values.ts';
+import { sinksToldText } from '../../../../events/wording/handover.ts';
+import { counted } from '../../../../events/wording/values.ts';
 import type { SinksTold } from '../../../operations/operators.ts';
-import { amount, t } from '../state/language.ts';
+import { language, t } from '../state/language.ts';
 
-export const bookings = (count: number) => amount(count, ['Buchung', 'Buchungen'], ['booking', 'bookings']);
+export const bookings = (count: number) => counted(count, 'bookings', language.get());
 
 /** "Withdrawn from taxi-queue; new at bus-queue" */
-export function sinksToldText({ withdrawn, created, changed }: SinksTold): string {
-  const part = (label: string, sinks: string[]) => sinks.length > 0 && `${label} ${sinks.join(', ')}`;
-  const text = joined(
-    '; ',
-    part(t('zurückgezogen bei', 'withdrawn from'), withdrawn),
-    part(t('neu bei', 'new at'), created),
-    part(t('geändert bei', 'changed at'), changed),
-  );
+export function sinksToldSentence(sinks: SinksTold): string {
+  const text = sinksToldText(sinks, language.get());
   return text ? text.charAt(0).toUpperCase() + text.slice(1) : t('Es wird nichts gesendet', 'Nothing is sent');
 }

@@ -4,7 +4,7 @@ import { confirmationText } from '../../../../events/wording/confirmation.ts';
 import { moveText } from '../../../../events/wording/handover.ts';
 import type { BookingStatus } from '../../../booking-status.ts';
 import { Select } from '../components/controls.tsx';
-import { sinksToldText } from '../components/operators.ts';
+import { sinksToldSentence } from '../components/operators.ts';
 import { api } from '../state/api.ts';
 import { language, t } from '../state/language.ts';
 import { Dialog } from './dialog.tsx';
@@ -39,7 +39,7 @@ export function AssignDialog({ booking }: { booking: BookingStatus }) {
   const assignTo = choice ? t(`${operator} zuweisen`, `Assign to ${operator}`) : t('Zuweisen', 'Assign');
   async function assign() {
     const { sinks, ...move } = await api.assign({ booking: subject, source, operator, auto: !operator });
-    return { tone: 'good', text: `${moveText(move, language.get())}. ${sinksToldText(sinks)}.` } as const;
+    return { tone: 'good', text: `${moveText(move, language.get())}. ${sinksToldSentence(sinks)}.` } as const;
   }
   return (
     <Dialog

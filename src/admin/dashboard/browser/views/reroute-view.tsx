@@ -5,7 +5,7 @@ import type { ReroutedBooking } from '../../../operations/operators.ts';
 import { AdminButton } from '../components/admin-button.tsx';
 import { Empty, Page } from '../components/layout.tsx';
 import { Loaded } from '../components/loaded.tsx';
-import { bookings, sinksToldText } from '../components/operators.ts';
+import { bookings, sinksToldSentence } from '../components/operators.ts';
 import { Paged } from '../components/paged.tsx';
 import { Notice } from '../components/status.tsx';
 import { Table } from '../components/table.tsx';
@@ -112,7 +112,9 @@ function Moves({ rows }: { rows: ReroutedBooking[] }) {
             cell: (booking) => (
               <>
                 <span class="strong">{moveText(booking, language.get())}</span>
-                <span class="sub">{joined('. ', booking.isRideChanged && newRide, sinksToldText(booking.sinks))}</span>
+                <span class="sub">
+                  {joined('. ', booking.isRideChanged && newRide, sinksToldSentence(booking.sinks))}
+                </span>
               </>
             ),
           },

@@ -1,16 +1,6 @@
 import type { BookingStatus } from '../admin/booking-status.ts';
-import type { EventSummary } from '../admin/event-summary.ts';
-import type { SinksTold } from '../admin/operations/operators.ts';
 import { confirmationText } from '../events/wording/confirmation.ts';
 import { DOUBT_TEXTS } from '../events/wording/handover.ts';
-
-/** "withdrawn from taxi-queue; new at bus-queue" */
-export function describeSinksTold({ withdrawn, created, changed }: SinksTold): string {
-  const parts = { 'withdrawn from': withdrawn, 'new at': created, 'changed at': changed };
-  return Object.entries(parts)
-    .flatMap(([what, sinks]) => (sinks.length > 0 ? `${what} ${sinks.join(', ')}` : []))
-    .join('; ');
-}
 
 /** A booking's operator and whatever needs attention, a sentence to a line. */
 export function describeStatus(booking: BookingStatus) {
@@ -36,10 +26,4 @@ export function describeStatus(booking: BookingStatus) {
   }
   for (const kind of keptDespite) lines.push(`${DOUBT_TEXTS[kind].en}, but an administrator has kept the booking.`);
   return lines;
-}
-
-/** The type of an event, or "withdrawn": the type of a withdrawal would read as if the ride were canceled. */
-export function typeText({ type, withdrawn, isRequest }: EventSummary): string {
-  if (withdrawn) return 'withdrawn';
-  return isRequest ? `${type} (request)` : type;
 }
