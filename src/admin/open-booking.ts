@@ -2,6 +2,8 @@
 
 import { z } from 'zod';
 import { newestOf } from '../events/booking.ts';
+import { ReasonError } from '../events/wording/reason-error.ts';
+import { coded } from '../events/wording/reasons.ts';
 import type { Services } from '../gateway/services.ts';
 import { senderOf } from '../intake/sources/registry.ts';
 import { NotFound, UserError } from '../platform/errors.ts';
@@ -58,28 +60,33 @@ export async function resolveReference(
   return { booking: found[0].subject, source: found[0].source };
 }
 
-/** The booking with its newest event, personal data included. It must be open, and its source still configured. */
+/** A booking's newest event, personal data included, and its sender. Its source must still be configured. */
+export async function requireNewestEvent(
+  { store, settings }: Pick<Services, 'store' | 'settings'>,
+  { source, subject, booking }: FoundBooking,
+) {
+  const id = newestOf(booking)?.id ?? '';
+  const event = (await readWholeEvents(store, [id])).get(id)?.event;
+  if (!event) throw new ReasonError(coded('booking_expired', { subject }));
+  const configured = settings.sources[source];
+  if (!configured) throw new ReasonError(coded('booking_source_removed', { subject, source }));
+  return { event, sender: senderOf(configured) };
+}
+
 export async function requireOpenBooking(services: Pick<Services, 'store' | 'settings'>, name: BookingName) {
-  const { source, subject, booking } = await requireBooking(services, name);
-  const newest = newestOf(booking);
-  if (newest?.state !== 'open')
-    throw new UserError(`${subject} is not open: its state is ${newest?.state ?? 'unknown'}.`);
-  const event = (await readWholeEvents(services.store, [newest.id])).get(newest.id)?.event;
-  if (!event) throw new UserError(`The data of ${subject} is past its retention.`);
-  const settings = services.settings.sources[source];
-  if (!settings) throw new UserError(`${subject} is from ${source}, which is no longer configured.`);
-  return { source, subject, booking, event, sender: senderOf(settings) };
+  const found = await requireBooking(services, name);
+  const state = newestOf(found.booking)?.state ?? 'unknown';
+  if (state !== 'open') {
+    throw new ReasonError(coded('booking_not_open', { subject: found.subject, state: coded(`state_${state}`) }));
+  }
+  return { ...found, ...(await requireNewestEvent(services, found)) };
 }
 
 /** A command reads the file, which the gateway may not have loaded. The two must not move bookings by different rules. */
 export async function requireLiveRules({ store, settings }: Pick<Services, 'store' | 'settings'>): Promise<void> {
   const node = (await liveNodes(store)).find(({ rulesVersion }) => rulesVersion !== settings.rulesVersion);
   if (!node) return;
-  throw new UserError(
-    `Nothing was changed: Weiche (process ${node.pid} on ${node.host}) runs other operators or routes than ` +
-      `${settings.file} has. Put the file in force on every node, with SIGHUP or a restart, and try again. ` +
-      '`weiche reroute --dry-run` shows beforehand what it would move.',
-  );
+  throw new ReasonError(coded('rules_not_in_force', { pid: node.pid, host: node.host, file: settings.file }));
 }
 
 /** On a machine that lacks the gateway's feed folder, every booked trip would seem to have left the timetable. */
@@ -87,10 +94,6 @@ export async function requireTimetables({ settings, feeds }: Pick<Services, 'set
   for (const sink of feedsIn(settings).keys()) {
     const { current, lastFetch } = await feeds.status(sink);
     const isPublished = lastFetch?.result === 'published' || lastFetch?.result === 'unchanged';
-    if (isPublished && !current) {
-      throw new UserError(
-        `The gateway has published the feed ${sink}, but it is not in ${settings.dataDir}. Run this with the gateway's dataDir.`,
-      );
-    }
+    if (isPublished && !current) throw new ReasonError(coded('feed_elsewhere', { sink, dataDir: settings.dataDir }));
   }
 }

@@ -2,6 +2,8 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { ReasonError } from '../events/wording/reason-error.ts';
+import { coded } from '../events/wording/reasons.ts';
 import { UserError } from '../platform/errors.ts';
 import { MAX_PREVIEW_ITEMS, openPreview, type Preview } from '../store/previews.ts';
 import type { Store } from '../store/store.ts';
@@ -35,9 +37,7 @@ export async function requirePreview(
 ): Promise<Preview> {
   if (given.dryRun) throw new UserError('Give either a preview to carry out, or ask for a dry run.', 2);
   const preview = typeof id === 'string' ? await openPreview(store, id) : undefined;
-  if (!preview) {
-    throw new UserError('This preview has expired or is not known, so this request changed nothing. Make a new one.');
-  }
+  if (!preview) throw new ReasonError(coded('preview_expired'));
   if (preview.action !== action) throw new UserError(`This is a preview of another action: ${preview.action}.`, 2);
   for (const [field, value] of Object.entries(given)) {
     // A flag that was left out is false.

@@ -1,14 +1,11 @@
 import { type BookingStatus, statusOf } from '../admin/booking-status.ts';
-import { requireBooking } from '../admin/open-booking.ts';
-import { newestOf } from '../events/booking.ts';
+import { requireBooking, requireNewestEvent } from '../admin/open-booking.ts';
 import type { WeicheEvent } from '../events/event.ts';
 import type { RoutingRecord } from '../events/planned-delivery.ts';
 import { keepKnownRide } from '../events/ride.ts';
 import type { Services } from '../gateway/services.ts';
-import { senderOf } from '../intake/sources/registry.ts';
-import { UserError } from '../platform/errors.ts';
 import { factsAsOf } from '../routing/splits.ts';
-import { readEvents, readWholeEvents } from '../store/events/stored-event.ts';
+import { readEvents } from '../store/events/stored-event.ts';
 import type { LocalRides } from '../timetable/rides/local-rides.ts';
 import { type RoutedEvent, routeAsNew } from './dry-run.ts';
 import { withFieldsSet } from './set-fields.ts';
@@ -28,14 +25,9 @@ export async function explainBooking(
   rides: LocalRides,
 ): Promise<RoutedEvent & { booking: ExplainedBooking }> {
   const found = await requireBooking({ store, settings }, name);
-  const { source, subject, booking, history } = found;
-  const id = newestOf(booking)?.id ?? '';
-  const newest = (await readWholeEvents(store, [id])).get(id)?.event;
-  const configured = settings.sources[source];
-  if (!newest) throw new UserError(`The data of ${subject} is past its retention.`);
-  if (!configured) throw new UserError(`${subject} is from ${source}, which is no longer configured.`);
+  const { source, booking, history } = found;
+  const { event: newest, sender } = await requireNewestEvent({ store, settings }, found);
 
-  const sender = senderOf(configured);
   const data = withFieldsSet(newest.data, assignments, sender, rides.sources.get(source));
   const { ride } = keepKnownRide(newest, { data, ride: rides.lookUp(source, data) });
   const firstArrival = booking.firstArrivedAt ?? history.at(-1)?.receivedAt;

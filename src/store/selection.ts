@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { UserError } from '../platform/errors.ts';
+import { ReasonError } from '../events/wording/reason-error.ts';
+import { coded } from '../events/wording/reasons.ts';
 import {
   type Claim,
   closePreview,
@@ -88,7 +89,7 @@ export class ConfirmedSelection extends Selection {
   override async finish(): Promise<SelectionReport> {
     const { id, size, isDone } = this.confirmed;
     const closed = await closePreview(this.store, id);
-    if (!closed) throw new UserError('The store was lost or restored meanwhile. This may have been done in part.');
+    if (!closed) throw new ReasonError(coded('store_replaced'));
     this.outcomes = closed.outcomes;
     return { preview: id, outdated: size - closed.taken, repeated: isDone || undefined };
   }

@@ -1,15 +1,25 @@
 // The half of tasks.ts that runs the jobs. See there for how tasks are used.
 
 import { type Job, QueueEvents, type QueueEventsOptions, Worker } from 'bullmq';
+import { ReasonError } from '../events/wording/reason-error.ts';
 import { atLeastRetryAfter, backoffMs } from '../platform/backoff.ts';
 import { UserError } from '../platform/errors.ts';
+import { valueAt } from '../platform/json.ts';
 import type { Logger } from '../platform/log.ts';
+import type { CodedReason } from '../platform/reason.ts';
 import { HOUR_MS } from '../platform/time-units.ts';
 import { logFailure, logQueueError } from './redis/failures.ts';
 
 export const QUEUE = 'work';
 /** Begins the job id of an urgent call. */
 export const URGENT_PREFIX = 'urgent-';
+
+/** Of an error, BullMQ passes on only the message. So a call's coded reason goes back as its result. */
+interface Refusal {
+  refusedFor: CodedReason;
+}
+
+export const isRefusal = (result: unknown): result is Refusal => valueAt(result, 'refusedFor') !== undefined;
 
 /** A dead worker's jobs are taken over after this time and at most two checks: well within 15 s. */
 export const LOCK_MS = 8000;
@@ -139,6 +149,7 @@ export class TaskWorker {
       if (data.call) await this.request(kind, data.key);
       return await this.#run(job);
     } catch (error) {
+      if (data.call && error instanceof ReasonError) return { refusedFor: error.codedReason } satisfies Refusal;
       const isForCaller = data.call && error instanceof UserError;
       if (!isForCaller && !(error instanceof Interrupted)) {
         logFailure(this.log, `the background task ${taskId(kind, data.key)} failed`, error);

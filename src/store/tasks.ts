@@ -20,6 +20,8 @@
 import { randomUUID } from 'node:crypto';
 import { defaultRepeatStrategy, type Job, Queue, QueueEvents } from 'bullmq';
 import { TIME_ZONE } from '../events/calendar.ts';
+import { ReasonError } from '../events/wording/reason-error.ts';
+import { coded } from '../events/wording/reasons.ts';
 import type { TimeOfDay } from '../platform/config-values.ts';
 import { UserError } from '../platform/errors.ts';
 import type { Logger } from '../platform/log.ts';
@@ -29,7 +31,7 @@ import { logFailure, logQueueError } from './redis/failures.ts';
 import type { RedisAccess, RedisClient } from './redis/open-redis.ts';
 import type { Store } from './store.ts';
 import { CLOCK_TOLERANCE_MS, endWaitsFromTheFuture } from './task-times.ts';
-import { QUEUE, type TaskData, type TaskHandler, TaskWorker, taskId, URGENT_PREFIX } from './task-worker.ts';
+import { isRefusal, QUEUE, type TaskData, type TaskHandler, TaskWorker, taskId, URGENT_PREFIX } from './task-worker.ts';
 
 export { LOCK_MS } from './task-worker.ts';
 
@@ -166,6 +168,7 @@ export class Tasks {
         job = await this.#queue.getJob(jobId);
       }
       if (job.failedReason !== undefined) throw new UserError(job.failedReason);
+      if (isRefusal(job.returnvalue)) throw new ReasonError(job.returnvalue.refusedFor);
       return job.returnvalue;
     } finally {
       const failed = (error: unknown) => logFailure(this.log, 'a finished call could not be cleared away', error);
@@ -178,7 +181,7 @@ export class Tasks {
 
   async #requireWorker(): Promise<void> {
     if ((await liveNodes(this.store)).some(({ roles }) => roles.includes('worker'))) return;
-    throw new UserError('No Weiche worker is running. Start `weiche serve` and try again.');
+    throw new ReasonError(coded('no_worker_running'));
   }
 
   /**

@@ -1,4 +1,5 @@
 import type { Middleware } from 'koa';
+import { ReasonError } from '../../events/wording/reason-error.ts';
 import { NotFound, UserError } from '../../platform/errors.ts';
 import type { Logger } from '../../platform/log.ts';
 import { isConnectionLost, stackOf } from '../../store/redis/failures.ts';
@@ -14,7 +15,7 @@ function statusAndMessage(error: Error & { status?: number; expose?: boolean }, 
   return [500, "The request failed. Weiche's log has the cause."];
 }
 
-/** Every failure is answered as `{ error }`. */
+/** Every failure is answered as `{ error }`. One that has a code also has `codedError`. */
 export function errorsAsJson(log: Logger): Middleware {
   return async (context, next) => {
     try {
@@ -24,7 +25,7 @@ export function errorsAsJson(log: Logger): Middleware {
     } catch (error) {
       const [status, message] = statusAndMessage(error as Error, log);
       context.status = status;
-      context.body = { error: message };
+      context.body = { error: message, codedError: error instanceof ReasonError ? error.codedReason : undefined };
       if (status === 401) context.set('WWW-Authenticate', 'Bearer');
       if (status === 503) context.set('Retry-After', '5');
     }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { VERSION } from '../../platform/package.ts';
+import { reasonSchema } from '../../platform/reason-schema.ts';
 import type { Operation } from '../operation.ts';
 
 const PLACEHOLDER = /:(\w+)/g;
@@ -65,7 +66,7 @@ export function openApiDocument(operations: Operation[]) {
     paths,
     components: {
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
-      schemas: { Error: jsonSchema(z.object({ error: z.string() }), 'output') },
+      schemas: { Error: jsonSchema(z.object({ error: z.string(), codedError: reasonSchema.optional() }), 'output') },
     },
   };
 }

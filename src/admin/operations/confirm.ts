@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { recordAnswer } from '../../bookings/confirmations/answers.ts';
 import { confirmationStatus } from '../../events/confirmation.ts';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { UserError } from '../../platform/errors.ts';
 import { confirmationsIn } from '../../routing/confirmations.ts';
 import { word } from '../fields.ts';
@@ -23,7 +25,8 @@ export const confirm = operation({
         each.answer?.kind !== 'confirmed' && Date.now() < each.until && each.operator === (operator ?? each.operator),
     );
     const [asked, other] = missing;
-    if (!asked) throw new UserError(`${subject} awaits no confirmation${operator ? ` from ${operator}` : ''}.`);
+    if (!asked && operator) throw new ReasonError(coded('no_confirmation_awaited_from', { subject, operator }));
+    if (!asked) throw new ReasonError(coded('no_confirmation_awaited', { subject }));
     if (other) {
       const all = missing.map((each) => `${each.operator} (the ${each.of})`).join(' and ');
       throw new UserError(`${subject} awaits confirmations from ${all}. Name the operator.`, 2);
@@ -31,7 +34,7 @@ export const confirm = operation({
     const state = { source, subject, sequence: asked.sequence };
     const isCurrent = asked.sequence === (shown ?? asked.sequence);
     if (!isCurrent || !(await recordAnswer({ rules, committer, log }, state, { kind: 'confirmed' }))) {
-      throw new UserError(`${subject} has just changed, and was not confirmed. Look at it again.`);
+      throw new ReasonError(coded('changed_before_confirming', { subject }));
     }
     return { source, subject, operator: asked.operator, of: asked.of };
   },

@@ -4,6 +4,8 @@ import type { RevisedBooking } from '../../bookings/rerouter.ts';
 import { orderingKeyOf } from '../../events/booking.ts';
 import { rideSchema, type WeicheEvent } from '../../events/event.ts';
 import { comingUntil, startOf } from '../../events/ride.ts';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import { UserError } from '../../platform/errors.ts';
 import { valueAt } from '../../platform/json.ts';
 import { unknownName } from '../../platform/suggestions.ts';
@@ -142,7 +144,7 @@ export const reroute = operation({
     const { confirmed } = selection;
     if (only !== undefined && !sources.includes(only)) throw unknownName('source', only, sources);
     if (confirmed?.isDone === false && confirmed.rulesVersion !== settings.rulesVersion) {
-      throw new UserError('The preview was made with other operators or routes than are in force. Look at a new one.');
+      throw new ReasonError(coded('preview_of_other_rules'));
     }
     if (!dryRun) await requireLiveRules({ store, settings });
     await requireTimetables({ settings, feeds });

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { type Doubts, lastKnownTime } from '../../events/booking.ts';
 import { payloadIn } from '../../events/payload.ts';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import type { Arrival } from '../../intake/arrival.ts';
-import { UserError } from '../../platform/errors.ts';
 import { doubtKind, doubtsOf } from '../booking-status.ts';
 import { bookingName, requireLiveRules, requireOpenBooking } from '../open-booking.ts';
 import { operation } from '../operation.ts';
@@ -21,7 +22,7 @@ export const settle = operation({
   async run({ store, settings, intake }, { decision, ...name }) {
     const { source, subject, booking, event, sender } = await requireOpenBooking({ store, settings }, name);
     const open = doubtsOf(booking, 'open');
-    if (open.length === 0) throw new UserError(`${subject} is not in doubt, so there is nothing to settle.`);
+    if (open.length === 0) throw new ReasonError(coded('booking_not_in_doubt', { subject }));
     await requireLiveRules({ store, settings });
     const doubts: Doubts = Object.fromEntries(open.map((kind) => [kind, decision === 'keep' ? 'kept' : 'canceled']));
 
@@ -44,7 +45,7 @@ export const settle = operation({
       return (await intake.accept(cancellation, { ifVersion: booking.version, doubts, isByHand: true })) === 'written';
     };
     const isSettled = await (decision === 'keep' ? keep() : cancel());
-    if (!isSettled) throw new UserError(`${subject} has just changed, and was not settled. Look at it again.`);
+    if (!isSettled) throw new ReasonError(coded('changed_before_settling', { subject }));
     return { source, subject, decision, doubts: open };
   },
 });

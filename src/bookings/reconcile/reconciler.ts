@@ -1,4 +1,6 @@
 import type { CommonSinkSettings } from '../../delivery/sinks/sink.ts';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import type { ReconcileSettings } from '../../intake/sources/rufbusle/schedule-settings.ts';
 import { UserError } from '../../platform/errors.ts';
 import { unknownName } from '../../platform/suggestions.ts';
@@ -74,8 +76,7 @@ export class Reconciler {
         run: (source, signal) => this.#doWhatIsDue(source, signal),
         answer: async (source, _input, { signal, reportProgress }) => {
           const runner = await this.#acquireRunner(source, signal);
-          if (!runner)
-            throw new UserError(`The running worker does not reconcile "${source}". Reload its configuration.`);
+          if (!runner) throw new ReasonError(coded('worker_does_not_reconcile', { source }));
           return runner.runOnRequest(reportProgress);
         },
       }),

@@ -1,6 +1,7 @@
 import { localDate } from '../../events/calendar.ts';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import type { ReconcileSettings } from '../../intake/sources/rufbusle/schedule-settings.ts';
-import { UserError } from '../../platform/errors.ts';
 import { formatAge } from '../../platform/format.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { readRecoveredAt } from '../../store/bookings/stored-booking.ts';
@@ -94,10 +95,7 @@ export class Runner {
   async runOnRequest(onProgress: RunOptions['onProgress']): Promise<RunReport> {
     if (await this.waitsForFeed()) {
       const left = formatAge((this.state.waitsForFeedUntil ?? 0) - (await this.dependencies.store.now()));
-      throw new UserError(
-        `The first reconciliation of ${this.options.source} waits for the feed, which conditions need. ` +
-          `It begins when the feed is there, or in ${left}. \`weiche status\` shows what keeps the feed.`,
-      );
+      throw new ReasonError(coded('first_run_waits_for_feed', { source: this.options.source, left }));
     }
     return (await this.#run('wide', { trigger: 'request', onProgress })).report;
   }

@@ -6,6 +6,7 @@ import { TABLE_REASONS } from './reasons/feed-tables.ts';
 import { FEED_REASONS } from './reasons/feeds.ts';
 import { HEALTH_REASONS } from './reasons/health.ts';
 import { INTAKE_REASONS } from './reasons/intake.ts';
+import { REFUSAL_REASONS } from './reasons/refusals.ts';
 import { SINK_REASONS } from './reasons/sinks.ts';
 import { dayText } from './times.ts';
 
@@ -17,6 +18,7 @@ export const REASON_TEXTS = {
   ...FEED_REASONS,
   ...TABLE_REASONS,
   ...HEALTH_REASONS,
+  ...REFUSAL_REASONS,
 };
 
 export type ReasonCode = keyof typeof REASON_TEXTS;

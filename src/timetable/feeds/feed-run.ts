@@ -61,7 +61,7 @@ export class FeedRun {
     await this.#maintain();
     const report = await (call.action === 'refresh' ? this.#fetch() : this.#publishOnRequest(call));
     const failure = await this.#maintain();
-    if (failure) throw new UserError(failure.message);
+    if (failure) throw failure instanceof UserError ? failure : new UserError(failure.message);
     return report;
   }
 

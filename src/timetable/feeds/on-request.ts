@@ -1,7 +1,8 @@
 // The publications that a person asks for, whatever validity-rules.ts would say of them.
 
 import { localDate } from '../../events/calendar.ts';
-import { UserError } from '../../platform/errors.ts';
+import { ReasonError } from '../../events/wording/reason-error.ts';
+import { coded } from '../../events/wording/reasons.ts';
 import type { Feed } from './feed.ts';
 import { type FeedState, type KeptVersion, keptVersion, publishedVersion, waitingVersion } from './feed-state.ts';
 import { publish, type Step } from './publishing.ts';
@@ -11,7 +12,7 @@ const validityWarnings = (kept: KeptVersion) => [whyNoTrips(kept, localDate(Date
 
 export function accept(feed: Feed, state: FeedState, version: string): Promise<Step> {
   const waiting = waitingVersion(state);
-  if (waiting?.version !== version) throw new UserError(`Version ${version} is no longer held.`);
+  if (waiting?.version !== version) throw new ReasonError(coded('version_not_held', { version }));
   return publish(feed, state, waiting, { warnings: state.held ? [state.held.reason] : validityWarnings(waiting) });
 }
 
@@ -21,7 +22,7 @@ export function accept(feed: Feed, state: FeedState, version: string): Promise<S
  */
 export async function rollBack(feed: Feed, state: FeedState, version: string): Promise<Step> {
   const target = keptVersion(state, version);
-  if (!target) throw new UserError(`Version ${version} is no longer kept.`);
+  if (!target) throw new ReasonError(coded('version_not_kept', { version }));
   if (target === waitingVersion(state)) return accept(feed, state, version);
   const current = publishedVersion(state);
   const versions = state.versions.map(

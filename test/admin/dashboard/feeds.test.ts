@@ -84,3 +84,15 @@ test('the stops that a location group has lost are shown by name', async () => {
     .poll(() => entry(version).innerText())
     .toContain('1 stop of a service area removed\nMarkt (Rufbus Nord)');
 });
+
+test("the worker's refusal reaches a German screen in German", async () => {
+  await feed.refresh(aFeed({ trips: 12 }));
+  const { version: held } = await feed.refresh(aFeed({ trips: 3 }));
+  await showFeeds();
+  await page.getByRole('button', { name: 'Deutsch' }).click();
+  await entry(held).getByRole('button', { name: 'Freigeben …' }).click();
+  await page.getByRole('dialog').locator('.preview li').first().waitFor();
+  await feed.refresh(aFeed({ trips: 13 }));
+  await page.getByRole('dialog').getByRole('button', { name: 'Veröffentlichen' }).click();
+  await page.getByText(`Version ${held} wird nicht mehr zurückgehalten.`).waitFor();
+});

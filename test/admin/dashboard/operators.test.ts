@@ -2,7 +2,7 @@ import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { VIEWER_TOKEN } from '../../support/admin-client.ts';
 import { ADMIN_TOKEN } from '../../support/weiche.ts';
-import { startTwoOperators, type TwoOperators } from '../two-operators.ts';
+import { startTwoOperators, TOMORROW, type TwoOperators } from '../two-operators.ts';
 import { accessibilityFaults, launchChromium, openPage, show, sidewaysOverflow, signIn } from './browser.ts';
 
 let browser: Browser;
@@ -164,4 +164,43 @@ test('a reroute of several pages is one action, and moves each booking once alth
     .toEqual(ids.toSorted());
   const { actions } = (await district.api.get('/api/actions')).body;
   expect(actions.filter(({ counts }) => counts?.rerouted === 160)).toHaveLength(1);
+});
+
+test('the monthly report is printed with all its rides, and not only the page that is shown', async () => {
+  const month = TOMORROW.slice(0, 7);
+  await Promise.all(Array.from({ length: 51 }, (_, index) => district.book(`printed-${index}`)));
+  const { rides } = (await district.api.get(`/api/reports/${month}`)).body;
+  await show(page, `report?month=${month}`);
+  const rows = page.getByRole('table', { name: 'Rides' }).locator('tbody tr');
+  const table = await page.getByRole('table', { name: 'Rides' }).elementHandle();
+  await table?.evaluate((element: HTMLTableElement) =>
+    addEventListener('beforeprint', () => Object.assign(window, { printedRows: element.tBodies[0].rows.length })),
+  );
+  await page.pdf();
+  expect(await page.evaluate(() => (window as any).printedRows)).toBe(rides.length);
+  await expect.poll(() => rows.count()).toBe(50);
+});
+
+test('on a German screen, a refusal is German too', async () => {
+  await page.getByRole('button', { name: 'Deutsch' }).click();
+  await district.book('too-late', { seats: 4 });
+  await show(page, 'trace?id=too-late');
+  await press('Buchung erneut senden');
+  await sees(/(wird|werden) gesendet/);
+  const postData = JSON.stringify({ preview: 'replay-0123456789abcdef' });
+  await page.route('**/api/replay', (route) => route.continue({ postData }), { times: 1 });
+  await page.getByRole('dialog').getByRole('button', { name: 'Senden' }).click();
+  await sees('Diese Vorschau ist abgelaufen');
+  await page.keyboard.press('Escape');
+
+  await press('Betreiber zuweisen');
+  await district.book('too-late', { seats: 4 }, 'booking.canceled');
+  await page.getByRole('dialog').getByRole('button', { name: 'zuweisen' }).click();
+  await sees('too-late ist nicht mehr offen (Zustand: storniert).');
+  await page.keyboard.press('Escape');
+
+  await show(page, `report?operator=nobody`);
+  await sees('Das gibt es nicht oder nicht mehr.');
+  await page.getByRole('button', { name: 'English' }).click();
+  await sees('There is no operator "nobody"');
 });

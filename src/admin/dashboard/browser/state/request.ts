@@ -1,3 +1,5 @@
+import { reasonText } from '../../../../events/wording/reasons.ts';
+import type { Reason } from '../../../../platform/reason.ts';
 import type { Caller } from '../../../operation.ts';
 import { t } from './language.ts';
 import { sharedValue } from './shared-value.ts';
@@ -13,6 +15,7 @@ export class RequestFailed extends Error {
   constructor(
     readonly status: number,
     message = '',
+    readonly codedReason?: Reason,
   ) {
     super(message);
   }
@@ -27,11 +30,19 @@ export class RequestFailed extends Error {
   }
 }
 
-/** Outages are translated. Other errors are shown as the API worded them. */
-export function failureText({ status, message }: RequestFailed): string {
+/** For an error without a code. Where its status leaves the cause open, the English message follows. */
+function germanByStatus({ status, message }: RequestFailed): string {
+  if (status === 401) return 'Bitte melden Sie sich neu an.';
+  if (status === 404) return 'Das gibt es nicht oder nicht mehr. Bitte prüfen Sie Ihre Auswahl.';
+  if (status >= 500) return 'Die Anfrage ist fehlgeschlagen. Die Ursache steht im Log von Weiche.';
+  return `${status === 400 ? 'Diese Eingabe ist nicht gültig.' : 'Das ist nicht möglich.'} (${message})`;
+}
+
+export function failureText(failure: RequestFailed): string {
+  const { status, message, codedReason } = failure;
   if (status === 0) return t('Weiche antwortet nicht.', 'Weiche does not answer.');
   if (status === 503) return t('Weiche erreicht den Speicher (Redis) nicht.', 'Weiche cannot reach its store (Redis).');
-  return message;
+  return t(codedReason ? reasonText(codedReason, 'de') : germanByStatus(failure), message);
 }
 
 /** With a body it is a POST, which may take as long as it needs. */
@@ -45,5 +56,5 @@ export async function request<Output>(path: string, body?: object): Promise<Outp
   if (!response || !answer) throw new RequestFailed(0);
   if (response.ok) return answer;
   if (response.status === 401 && ['admin', 'viewer'].includes(session.get())) session.set('expired');
-  throw new RequestFailed(response.status, answer.error);
+  throw new RequestFailed(response.status, answer.error, answer.codedError);
 }
