@@ -1,5 +1,6 @@
 import { newestOf, orderingKeyOf } from '../events/booking.ts';
 import type { WeicheEvent } from '../events/event.ts';
+import { inChunks } from '../platform/chunks.ts';
 import { readBookings, type StoredBooking } from '../store/bookings/stored-booking.ts';
 import { readEvents } from '../store/events/stored-event.ts';
 import type { Store } from '../store/store.ts';
@@ -13,11 +14,12 @@ export interface KnownBooking {
   event?: WeicheEvent;
 }
 
+export const isOpen = ({ booking }: KnownBooking) => newestOf(booking)?.state === 'open';
+
 /** What Weiche knows of each of these bookings, in their order. */
 export async function readKnown(store: Store, source: string, ids: string[]): Promise<KnownBooking[]> {
   const known: KnownBooking[] = [];
-  for (let start = 0; start < ids.length; start += READ_AT_ONCE) {
-    const some = ids.slice(start, start + READ_AT_ONCE);
+  for (const some of inChunks(ids, READ_AT_ONCE)) {
     const bookings = await readBookings(
       store,
       some.map((id) => orderingKeyOf(source, id)),

@@ -4,7 +4,7 @@
 import { type Attention, type Booking, orderingKeyOf } from '../events/booking.ts';
 import { localDate } from '../events/calendar.ts';
 import { factsOfOpen, type Intake, type ReviseOptions } from '../intake/intake.ts';
-import { inChunks } from '../platform/chunks.ts';
+import { allOrFirstError, inChunks } from '../platform/chunks.ts';
 import type { Logger } from '../platform/log.ts';
 import { HOUR_MS } from '../platform/time-units.ts';
 import type { Revision, RevisionPlan } from '../routing/plan-revision.ts';
@@ -146,10 +146,7 @@ export class Rerouter {
         );
       }
     };
-    // Nothing may still be writing when a failure is reported.
-    for (const outcome of await Promise.allSettled(Array.from({ length: STEPS_AT_ONCE }, takeSteps))) {
-      if (outcome.status === 'rejected') throw outcome.reason;
-    }
+    await allOrFirstError(Array.from({ length: STEPS_AT_ONCE }, takeSteps));
     return results.flat();
   }
 

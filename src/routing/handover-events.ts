@@ -1,5 +1,3 @@
-import { isoTime } from '../platform/format.ts';
-
 // The events that Weiche makes about a booking: withdrawals, new orders, and changes that no sender reported.
 
 import { type EventVersion, lastKnownTime, newestOf, typeBit } from '../events/booking.ts';
@@ -8,6 +6,7 @@ import { eventId } from '../events/event-id.ts';
 import { nextSequence, sequenceAfter } from '../events/ordering.ts';
 import { payloadIn, withPayload } from '../events/payload.ts';
 import type { Cause } from '../events/planned-delivery.ts';
+import { isoTime } from '../platform/format.ts';
 import type { Handover, KnownEvent, PlannedEvent, Withdrawal } from './handover.ts';
 
 /** Why events are made. */

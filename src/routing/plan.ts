@@ -21,7 +21,7 @@ import {
 import { type Choice, choose } from './splits.ts';
 
 /** How far the sender's clock may be from ours. */
-const CLOCK_MARGIN_MS = 10 * MINUTE_MS;
+export const CLOCK_MARGIN_MS = 10 * MINUTE_MS;
 /** For this long after a restore or a lost store, a booking of unknown age may be one that the store has lost. */
 export const RECOVERY_PERIOD_MS = 60 * DAY_MS;
 

@@ -1,12 +1,11 @@
-import { isoTime } from '../platform/format.ts';
-import type { Reason } from '../platform/reason.ts';
-
 // A split gives each open booking to one operator. It is the list of `operators`, or an `otherwise` route together with
 // the one route that it is the alternative to. Routes outside a split are notices: they follow their bookings, and
 // never lose one.
 
 import { STATE_TYPES, stageOf } from '../events/booking.ts';
 import type { WeicheEvent } from '../events/event.ts';
+import { isoTime } from '../platform/format.ts';
+import type { Reason } from '../platform/reason.ts';
 import type { Route } from './route.ts';
 
 const OPEN_TYPES = STATE_TYPES.filter((type) => stageOf(type)?.state === 'open');

@@ -1,5 +1,6 @@
 import { type Booking, orderingKeyOf } from '../../events/booking.ts';
 import { type Answer, type Confirmation, isOrder } from '../../events/confirmation.ts';
+import { inChunks } from '../../platform/chunks.ts';
 import type { Logger } from '../../platform/log.ts';
 import { confirmationAt } from '../../routing/confirmations.ts';
 import type { Rules } from '../../routing/rules.ts';
@@ -67,8 +68,7 @@ export async function recordAnswers(
   answer: Omit<Answer, 'at'>,
 ): Promise<ShownState[]> {
   const refused: ShownState[] = [];
-  for (let start = 0; start < states.length; start += ANSWERS_PER_STEP) {
-    const some = states.slice(start, start + ANSWERS_PER_STEP);
+  for (const some of inChunks(states, ANSWERS_PER_STEP)) {
     const isTaken = await Promise.all(some.map((state) => recordAnswer(dependencies, state, answer)));
     refused.push(...some.filter((_, index) => !isTaken[index]));
   }

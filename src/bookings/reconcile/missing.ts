@@ -1,21 +1,20 @@
 // An open booking that the API does not list is not canceled on that evidence. It is looked for beyond the window, and
 // otherwise marked as in doubt until the API lists it again or an administrator decides.
 
-import { type Booking, newestOf, orderOf } from '../../events/booking.ts';
+import { type Booking, orderOf } from '../../events/booking.ts';
 import { localDate } from '../../events/calendar.ts';
 import { comingUntil } from '../../events/ride.ts';
 import type { Intake } from '../../intake/intake.ts';
 import type { BookingsPage } from '../../intake/sources/rufbusle/api-client.ts';
 import { ApiError } from '../../intake/sources/rufbusle/api-error.ts';
 import type { ApiBooking } from '../../intake/sources/rufbusle/api-items.ts';
+import { inChunks } from '../../platform/chunks.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { KnownBooking } from '../known-bookings.ts';
 
 /** How far beyond today a missing booking is looked for. */
 const DAYS_SEARCHED = 2 * 366;
 const DOUBTS_AT_ONCE = 64;
-
-export const isOpen = ({ booking }: KnownBooking) => newestOf(booking)?.state === 'open';
 
 export const isComing = ({ event }: KnownBooking, now: number) => event !== undefined && comingUntil(event) >= now;
 
@@ -75,7 +74,6 @@ export async function setApiDoubt(
     };
     return intake.revise(source, id, { cause: 'doubt', doubts: { api } }, { onlyIf });
   };
-  for (let start = 0; start < bookings.length; start += DOUBTS_AT_ONCE)
-    await Promise.all(bookings.slice(start, start + DOUBTS_AT_ONCE).map(set));
+  for (const some of inChunks(bookings, DOUBTS_AT_ONCE)) await Promise.all(some.map(set));
   return [...changed];
 }

@@ -7,7 +7,7 @@ import { MAX_IDS_SHOWN } from './run-report.ts';
 import type { Failure, SourceState } from './state.ts';
 
 const RUNS_KEPT = 20;
-const MAX_DOUBTS = 5000;
+const MAX_UNCONFIRMED_KEPT = 5000;
 export const MAX_ABSENT_KEPT = 1000;
 /** The API client has made this many attempts before a run fails, so the run's back-off continues from there. */
 const ATTEMPTS_MADE = 4;
@@ -31,7 +31,7 @@ function failureAfter({ report }: Run, error: Error, before: Failure | undefined
 /** A narrow run says nothing about the bookings that it has not seen. */
 function stillUnreadable(run: Run, before: SourceState['unreadable']): SourceState['unreadable'] {
   const { window, startedAt, codedCauses: causes = [] } = run.report;
-  const unseen = window === 'narrow' ? (before?.ids.filter((id) => !run.seen.has(id)) ?? []) : [];
+  const unseen = window === 'narrow' ? (before?.ids.filter((id) => !run.findings.seen.has(id)) ?? []) : [];
   const ids = [...run.unreadable, ...unseen].slice(0, MAX_ABSENT_KEPT);
   if (ids.length === 0) return undefined;
   return {
@@ -42,7 +42,8 @@ function stillUnreadable(run: Run, before: SourceState['unreadable']): SourceSta
 }
 
 function afterSuccess(run: Run, before: SourceState): Partial<SourceState> {
-  const { report, absent, recheckAt } = run;
+  const { report, absent } = run;
+  const { recheckAt } = run.findings;
   const { covered, failures, succeeded } = before;
   const { from, until, startedAt, finishedAt: lastSuccessAt } = report;
   const common = { lastSuccessAt, unreadable: stillUnreadable(run, before.unreadable) };
@@ -54,7 +55,7 @@ function afterSuccess(run: Run, before: SourceState): Partial<SourceState> {
       succeeded: { ...succeeded, narrow: startedAt },
       failures: wide ? { wide } : {},
       recheckAt: { ...before.recheckAt, narrow: recheckAt },
-      absent: before.absent.filter((id) => !run.seen.has(id)),
+      absent: before.absent.filter((id) => !run.findings.seen.has(id)),
     };
   }
   return {
@@ -94,8 +95,8 @@ export function afterRun(
         }
       : afterSuccess(run, before)),
     unannounced: withUnannounced(run, before.unannounced),
-    listedUpTo: run.listedUpTo,
-    doubts: [...run.doubts].slice(0, MAX_DOUBTS),
+    listedUpTo: run.findings.listedUpTo,
+    doubts: [...run.findings.unconfirmed].slice(0, MAX_UNCONFIRMED_KEPT),
     runs: [run.report, ...before.runs].slice(0, RUNS_KEPT),
   };
 }

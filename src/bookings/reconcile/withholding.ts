@@ -1,11 +1,7 @@
 import type { Ride } from '../../events/event.ts';
-import { MINUTE_MS } from '../../platform/time-units.ts';
-import type { Withholding } from '../../routing/plan.ts';
+import { CLOCK_MARGIN_MS, type Withholding } from '../../routing/plan.ts';
 import type { ComparableBooking } from './compare.ts';
 import type { SourceState } from './state.ts';
-
-/** How far RufBusle's clock may be from ours. */
-export const CLOCK_MARGIN_MS = 10 * MINUTE_MS;
 
 export interface WithholdingFacts extends Pick<SourceState, 'since' | 'covered' | 'firstRun'> {
   today: string;

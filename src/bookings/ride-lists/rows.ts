@@ -1,6 +1,7 @@
 import { type Booking, isInDoubt, newestOf } from '../../events/booking.ts';
 import type { ConfirmationStatus } from '../../events/confirmation.ts';
 import type { WeicheEvent } from '../../events/event.ts';
+import { inChunks } from '../../platform/chunks.ts';
 import { confirmationStatuses } from '../../routing/confirmations.ts';
 import { draftOf, holdingOperators, operatorHolders, operatorOf } from '../../routing/holders.ts';
 import type { Route } from '../../routing/route.ts';
@@ -83,8 +84,8 @@ export interface RowDependencies {
 /** These bookings as they are now, canceled ones included. They are read in steps, so other work goes on between. */
 export async function* readRows({ store, rules }: RowDependencies, source: string, ids: string[]): AsyncGenerator<Row> {
   const receivedAt = new Date().toISOString();
-  for (let start = 0; start < ids.length; start += ROWS_PER_STEP) {
-    const known = await readKnown(store, source, ids.slice(start, start + ROWS_PER_STEP));
+  for (const some of inChunks(ids, ROWS_PER_STEP)) {
+    const known = await readKnown(store, source, some);
     yield* known.flatMap((each) => rowOf(each, source, rules, receivedAt) ?? []);
   }
 }

@@ -1,8 +1,8 @@
-import { readKnown } from '../../bookings/known-bookings.ts';
-import { isOpen } from '../../bookings/reconcile/missing.ts';
+import { isOpen, readKnown } from '../../bookings/known-bookings.ts';
 import { localDate } from '../../events/calendar.ts';
 import { coded } from '../../events/wording/reasons.ts';
 import { hasRides } from '../../intake/sources/registry.ts';
+import { inChunks } from '../../platform/chunks.ts';
 import { bookingsBetween } from '../../store/bookings/rides.ts';
 import type { Store } from '../../store/store.ts';
 import type { FeedStatus } from '../../timetable/feeds/status.ts';
@@ -37,8 +37,8 @@ export async function feedProblems({ feeds }: HealthDependencies, now: number): 
 /** Stops at the first that it finds, since a day may have thousands. */
 async function someOpenBookings(store: Store, source: string, date: string): Promise<string[]> {
   const ids = await bookingsBetween(store, source, date, date);
-  for (let start = 0; start < ids.length; start += READ_AT_ONCE) {
-    const open = (await readKnown(store, source, ids.slice(start, start + READ_AT_ONCE))).filter(isOpen);
+  for (const some of inChunks(ids, READ_AT_ONCE)) {
+    const open = (await readKnown(store, source, some)).filter(isOpen);
     if (open.length > 0) return open.slice(0, MAX_BOOKINGS_NAMED).map(({ id }) => id);
   }
   return [];
