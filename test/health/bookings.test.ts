@@ -21,12 +21,12 @@ beforeAll(async () => {
 afterAll(() => redis.stop());
 
 /** Nothing runs by itself. `alarmsAfter` moves the alarms' clock on, makes checks, and gives what they have sent. */
-async function open(operators: object[]) {
-  const sinks = { taxi: { type: 'file', path: 'taxi.jsonl' }, bus: { type: 'file', path: 'bus.jsonl' } };
+async function open(operators: object[], { instance = `b${++instances}`, sinkNames = ['taxi', 'bus'] } = {}) {
+  const sinks = Object.fromEntries(sinkNames.map((name) => [name, { type: 'file', path: `${name}.jsonl` }]));
   const routes = [{ name: 'alarms', events: 'gateway.*', to: 'bus' }];
   // No worker delivers, so a backlog is to be expected.
   const config = { sinks, operators, routes, alarms: { disable: 'backlog_old' } };
-  const weiche = await prepareWeiche({ redis: redis.url, instance: `b${++instances}`, ...config });
+  const weiche = await prepareWeiche({ redis: redis.url, instance, ...config });
   const { intake, store, alarms, redis: connection } = await attach(weiche);
   onTestFinished(() => connection.close().then(weiche.dispose));
   let now = Date.now();
@@ -90,6 +90,15 @@ test('a booking that is with the fallback only for want of a timetable raises it
   expect((await alarmsAfter(1)).map(({ data }) => data.rides)).toMatchObject([
     [{ id: 'bkg_1', cause: 'fallback', operator: 'kreisbus' }],
   ]);
+});
+
+test('a booking whose operator was removed with its sinks is said to have none', async () => {
+  const instance = 'removed';
+  await (await open([TAXI], { instance })).book('bkg_1', { transportMode: 'TAXI' });
+  const { intake, alarmsAfter } = await open([{ name: 'kreisbus', to: 'bus' }], { instance, sinkNames: ['bus'] });
+  await intake.revise(SOURCE, 'bkg_1', { cause: 'timetable' });
+  const alarm = (await alarmsAfter(1)).find(({ type }) => type === 'gateway.booking_unassigned');
+  expect(alarm.data.rides).toEqual([{ id: 'bkg_1', cause: 'no-operator', date: day(2) }]);
 });
 
 test('further bookings have the open alarm sent again, first in its list, and at most once in five minutes', async () => {

@@ -4,6 +4,7 @@ import type { AlarmRide } from '../../events/gateway-data.ts';
 import { startOf } from '../../events/ride.ts';
 import { valueAt } from '../../platform/json.ts';
 import { isStillAsked } from '../../routing/confirmations.ts';
+import type { Rules, SourceRules } from '../../routing/rules.ts';
 import { type AttentionList, readAttention } from '../../store/bookings/attention.ts';
 import { type Deadline, readMissedDeadlines } from '../../store/bookings/deadlines.ts';
 import type { Store } from '../../store/store.ts';
@@ -20,16 +21,7 @@ const ATTENTION_CODES: Record<Attention, Problem['code']> = {
   misplaced: 'bookings_misplaced',
 };
 
-function causeOf(list: Attention, { operator, doubts }: KnownBooking['booking']): AlarmRide['cause'] {
-  if (list === 'unassigned') return operator === undefined ? 'no-operator' : 'fallback';
-  return doubts?.api === 'open' ? 'not-in-api' : 'not-in-timetable';
-}
-
-function rideOf(
-  { id, booking, event }: KnownBooking,
-  cause: AlarmRide['cause'],
-  operator = booking.operator,
-): AlarmRide {
+function rideOf({ id, event }: KnownBooking, cause: AlarmRide['cause'], operator: string | undefined): AlarmRide {
   const start = event && startOf(event);
   const rideDate = valueAt(event?.data, 'rideDate');
   return {
@@ -42,20 +34,29 @@ function rideOf(
   };
 }
 
-function ofList(store: Store, { source, kind: list, count, ids: members }: AttentionList): Problem {
+function listedRide(list: Attention, known: KnownBooking, rules: SourceRules): AlarmRide {
+  const { operator, doubts } = known.booking;
+  if (list === 'in-doubt') return rideOf(known, doubts?.api === 'open' ? 'not-in-api' : 'not-in-timetable', operator);
+  // A booking keeps its operator's name after that operator has been removed.
+  const hasOperator = rules.operators.some(({ name }) => name === operator);
+  return hasOperator ? rideOf(known, 'fallback', operator) : rideOf(known, 'no-operator', undefined);
+}
+
+function ofList(store: Store, rules: Rules, { source, kind: list, count, ids: members }: AttentionList): Problem {
   const problem = { code: ATTENTION_CODES[list], name: source, count, ids: members.slice(0, MAX_NAMED) };
   if (list === 'misplaced') return problem;
   const rides = async (first: string[] = []) => {
     const ids = [...new Set([...first, ...members])].slice(0, MAX_NAMED);
     const known = await readKnown(store, source, ids);
-    return { ids, rides: known.map((each) => rideOf(each, causeOf(list, each.booking))) };
+    return { ids, rides: known.map((each) => listedRide(list, each, rules.of(source))) };
   };
   return { ...problem, members, rides };
 }
 
 /** The coming bookings that have no sure operator, may not take place, or are misplaced. Samples are on no list. */
-export async function bookingProblems({ store, settings }: HealthDependencies): Promise<Problem[]> {
-  return (await readAttention(store, Object.keys(settings.sources), MAX_WATCHED)).map((list) => ofList(store, list));
+export async function bookingProblems({ store, rules, settings }: HealthDependencies): Promise<Problem[]> {
+  const lists = await readAttention(store, Object.keys(settings.sources), MAX_WATCHED);
+  return lists.map((list) => ofList(store, rules, list));
 }
 
 /** Each state of a booking is reported once when it becomes overdue, and once when it is declined. */
