@@ -10,13 +10,14 @@ export interface ErasedEvent extends StoredEvent {
   erased?: { at: number; wasOpen: boolean };
 }
 
+const isDocumented = ([field, value]: [string, unknown], sender: Sender) =>
+  Object.hasOwn(sender.bookings?.data.shape ?? {}, field) && !isNested(value);
+
 /** Keeps only the sender's documented fields, which name no person. Any other field might. */
 function documentedPart(payload: Payload, sender: Sender): Payload {
   if (sender.withoutPersonalData) return sender.withoutPersonalData(payload);
   if (!isJsonObject(payload.data)) return {};
-  const isDocumented = ([field, value]: [string, unknown]) =>
-    Object.hasOwn(sender.bookings?.data.shape ?? {}, field) && !isNested(value);
-  return { data: Object.fromEntries(Object.entries(payload.data).filter(isDocumented)) };
+  return { data: Object.fromEntries(Object.entries(payload.data).filter((entry) => isDocumented(entry, sender))) };
 }
 
 function keptPayload({ event, quarantined }: StoredEvent, sender: Sender): Payload {
@@ -24,17 +25,15 @@ function keptPayload({ event, quarantined }: StoredEvent, sender: Sender): Paylo
   return event.origin === 'gateway' ? payloadIn(event) : documentedPart(payloadIn(event), sender);
 }
 
-/** A change names the fields of `data` that it changed, and has their old values. */
-function withDocumentedChanges(event: WeicheEvent, sender: Sender): WeicheEvent {
-  if (!event.previous) return event;
-  const isKept = (field: string) =>
-    /^(operator$|ride\.)/.test(field) || Object.hasOwn(sender.bookings?.data.shape ?? {}, field);
-  return { ...event, previous: Object.fromEntries(Object.entries(event.previous).filter(([field]) => isKept(field))) };
+/** A change has the old values of the fields that it changed, of `data` and of Weiche's own. */
+function keptPrevious({ previous }: WeicheEvent, sender: Sender): WeicheEvent['previous'] {
+  const isKept = (entry: [string, unknown]) => /^(operator$|ride\.)/.test(entry[0]) || isDocumented(entry, sender);
+  return previous && Object.fromEntries(Object.entries(previous).filter(isKept));
 }
 
 /** The event without anything that might name a person, as an erasure would leave it. */
 export function documentedEvent(stored: StoredEvent, sender: Sender): WeicheEvent {
-  return withDocumentedChanges(withPayload(stored.event, keptPayload(stored, sender)), sender);
+  return { ...withPayload(stored.event, keptPayload(stored, sender)), previous: keptPrevious(stored.event, sender) };
 }
 
 function redact(address: RegExp, value: unknown): unknown {
@@ -51,9 +50,10 @@ export function erasedEvent(
   address: RegExp | undefined,
   now: number,
 ): ErasedEvent {
-  const kept = keptPayload(stored, sender);
-  const payload = address ? (redact(address, kept) as Payload) : kept;
-  const isChanged = !isDeepStrictEqual(payload, payloadIn(stored.event));
+  const { event } = stored;
+  const kept = { payload: keptPayload(stored, sender), previous: keptPrevious(event, sender) };
+  const { payload, previous } = address ? (redact(address, kept) as typeof kept) : kept;
+  const isChanged = !isDeepStrictEqual([payload, previous], [payloadIn(event), event.previous]);
   const erased = stored.erased && !isChanged ? stored.erased : { at: now, wasOpen: isChanged };
-  return { ...stored, event: withDocumentedChanges(withPayload(stored.event, payload), sender), erased };
+  return { ...stored, event: { ...withPayload(event, payload), previous }, erased };
 }
