@@ -1,6 +1,6 @@
 import { type JsonObject, valueAt } from '../platform/json.ts';
 import { DAY_MS, HOUR_MS } from '../platform/time-units.ts';
-import { dayOfDate, wallClock } from './calendar.ts';
+import { dayOfDate, parseLocalTime, wallClock } from './calendar.ts';
 import type { Ride, WeicheEvent } from './event.ts';
 import { toRfc3339 } from './instant.ts';
 
@@ -27,9 +27,11 @@ const SERVICE_DAY_MS = DAY_MS + 3 * HOUR_MS;
 
 const SHORT_NOTICE_MS = 2 * HOUR_MS;
 
+/** A time without a zone is local, as mails and pages show it. `Date.parse` would take the machine's zone. */
 function instantOf(written: unknown): number | undefined {
-  const instant = typeof written === 'string' ? Date.parse(toRfc3339(written) ?? written) : Number.NaN;
-  return Number.isNaN(instant) ? undefined : instant;
+  if (typeof written !== 'string') return undefined;
+  const zoned = toRfc3339(written);
+  return zoned ? Date.parse(zoned) : parseLocalTime(written)?.toMillis();
 }
 
 /** When the pickup window opens, the bus leaves or the appointment starts. */
@@ -40,6 +42,12 @@ export function startOf({ ride, data }: RideFacts): number | undefined {
 function serviceDayOf({ data }: RideFacts): number | undefined {
   const date = valueAt(data, 'rideDate');
   return typeof date === 'string' ? dayOfDate(date) : undefined;
+}
+
+/** The calendar day of the start. Without a time, the service day has to do. */
+export function calendarDayOf(booking: RideFacts): number | undefined {
+  const start = startOf(booking);
+  return start === undefined ? serviceDayOf(booking) : wallClock(start).day;
 }
 
 export function endOfServiceDay(day: number): number {

@@ -79,3 +79,11 @@ test("BookBase's times are read the same way, and its data stays as it was sent"
   expect(bookbase.bookings?.serviceDate(body.data)).toBe('2027-02-01');
   expect(startOf({ data: body.data } as any)).toBe(Date.parse('2027-02-01T00:30:00Z'));
 });
+
+test.each([
+  ['2027-07-01T09:00:00', Date.parse('2027-07-01T07:00:00Z')],
+  ['Termin 1', undefined],
+  ['01.07.2027 09:00', undefined],
+])('an appointment at %j starts when the mail says so, or at no known time', (startAt, start) => {
+  expect(startOf({ data: { booking: { startAt } } })).toBe(start);
+});

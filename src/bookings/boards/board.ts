@@ -1,12 +1,20 @@
 import { hash } from 'node:crypto';
 import type { BoardSettings } from '../../delivery/sinks/board.ts';
+import { localDate } from '../../events/calendar.ts';
 import { hasRides } from '../../intake/sources/registry.ts';
+import { DAY_MS } from '../../platform/time-units.ts';
 import { isSameToken } from '../../platform/tokens.ts';
+import { readRecoveredAt } from '../../store/bookings/stored-booking.ts';
+import type { Store } from '../../store/store.ts';
+import { readState } from '../reconcile/state.ts';
 import { csvPieces } from './csv.ts';
 import { BoardEntries, DAYS_BACK, type EntryDependencies } from './entries.ts';
 import { Pacer } from './pacer.ts';
 import { listPieces } from './page.ts';
 import type { BoardView } from './words.ts';
+
+/** For sources that no reconciliation can check. */
+const MAX_RECOVERY_NOTICE_MS = 7 * DAY_MS;
 
 export type Format = 'html' | 'ics' | 'csv';
 
@@ -28,6 +36,17 @@ async function joinPieces(pieces: Iterable<string>): Promise<string> {
     await pacer.restIfDue();
   }
   return text;
+}
+
+/**
+ * A restore holds back other sinks' stale deliveries, but a board shows the store as it is. So the page warns until its
+ * sources have been reconciled.
+ */
+async function recoveredOn(store: Store, sources: string[]): Promise<string | undefined> {
+  const recoveredAt = await readRecoveredAt(store);
+  if (recoveredAt === undefined || Date.now() > recoveredAt + MAX_RECOVERY_NOTICE_MS) return undefined;
+  const states = await Promise.all(sources.map((source) => readState(store, source)));
+  return states.some((state) => (state?.allComparedAt ?? 0) < recoveredAt) ? localDate(recoveredAt) : undefined;
 }
 
 /** One `board` sink: its tokens, and its bookings in each format. */
@@ -76,7 +95,7 @@ export class Board {
   }
 
   async #pieces(format: Format, canAnswer: boolean): Promise<Iterable<string>> {
-    const { rules, settings } = this.deps;
+    const { store, rules, settings } = this.deps;
     const { language, personalData } = this.settings;
     // Yesterday's last trips may still be running.
     const entries = await this.#entries.read(format === 'html' ? 1 : DAYS_BACK);
@@ -88,7 +107,7 @@ export class Board {
     const operators = new Set(entries.flatMap(({ event }) => event.operator ?? []));
     const names = { namesSource: sources.size > 1, namesOperator: operators.size > 1 };
     const view: BoardView = { title: this.title, language, entries, ...names, canAnswer };
-    if (format === 'html') return listPieces(view);
+    if (format === 'html') return listPieces({ ...view, recoveredOn: await recoveredOn(store, [...sources]) });
     if (format === 'ics')
       return (await import('./calendar.ts')).calendarPieces(view, `${settings.instance}/${this.name}`);
     const configured = [...sources].flatMap((source) => settings.sources[source] ?? []);

@@ -3,10 +3,10 @@ import { foldLines, ICalCalendar, ICalEvent, type ICalEventData, ICalEventStatus
 import { parseLocalTime } from '../../events/calendar.ts';
 import { isAppointment, isRequest, stopText, whenAndWhat } from '../../events/wording/booking.ts';
 import { fieldName } from '../../events/wording/event-names.ts';
-import { counted, joined, oneLine } from '../../events/wording/values.ts';
+import { countAt, counted, joined, oneLine } from '../../events/wording/values.ts';
 import { DAY_MS, MINUTE_MS } from '../../platform/time-units.ts';
 import type { Entry } from './entries.ts';
-import { type BoardView, countAt, customerOf, statusOf, textAt, WORDS } from './words.ts';
+import { type BoardView, customerOf, statusOf, textAt, WORDS } from './words.ts';
 
 const REFRESH_SECONDS = 15 * 60;
 /** For a ride with a departure alone. Some calendars do not show an event without a length. */
@@ -31,7 +31,7 @@ function timesOf(entry: Entry): Pick<ICalEventData, 'start' | 'end' | 'allDay'> 
 
 function eventOf(entry: Entry, { language, namesSource }: BoardView, board: string): ICalEventData {
   const { event, source, id } = entry;
-  const [seats, wheelchairs] = [countAt(entry, 'seats'), countAt(entry, 'wheelchairUsers')];
+  const [seats, wheelchairs] = [countAt(event.data, 'seats'), countAt(event.data, 'wheelchairUsers')];
   const customer = customerOf(entry);
   const summary = joined(
     ', ',

@@ -1,11 +1,11 @@
 // What a board shows is read from the store for each request, so expiry, erasure and restores reach it at once.
 
 import { isInDoubt, newestOf, orderingKeyOf } from '../../events/booking.ts';
-import { dayOfDate, localDate } from '../../events/calendar.ts';
+import { dateOfDay, localDate } from '../../events/calendar.ts';
 import { type Confirmation, isOrder } from '../../events/confirmation.ts';
 import type { WeicheEvent } from '../../events/event.ts';
-import { startOf } from '../../events/ride.ts';
-import { valueAt } from '../../platform/json.ts';
+import { calendarDayOf, startOf } from '../../events/ride.ts';
+import { inChunks } from '../../platform/chunks.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { confirmationAt } from '../../routing/confirmations.ts';
 import { operatorOf } from '../../routing/holders.ts';
@@ -14,6 +14,7 @@ import { findBookingsNaming, readSinkProgress } from '../../store/bookings/sink-
 import { DAYS_NEEDED_AFTER_RIDE, readBookings, type StoredBooking } from '../../store/bookings/stored-booking.ts';
 import { readEvents, readWholeEvents } from '../../store/events/stored-event.ts';
 import type { Store } from '../../store/store.ts';
+import { byText } from '../ride-lists/trips.ts';
 import { Pacer } from './pacer.ts';
 
 /** How far back the calendar and the CSV file reach. The store keeps a booking that long, whatever the retention. */
@@ -68,12 +69,11 @@ export class BoardEntries {
     const from = localDate(Date.now(), -daysBack);
     const entries: Entry[] = [];
     const pacer = new Pacer();
-    for (let start = 0; start < candidates.length; start += BOOKINGS_PER_STEP) {
-      const some = await this.#entriesOf(candidates.slice(start, start + BOOKINGS_PER_STEP));
+    for (const step of inChunks(candidates, BOOKINGS_PER_STEP)) {
+      const some = await this.#entriesOf(step);
       entries.push(...some.filter(({ day }) => day >= from));
       await pacer.restIfDue();
     }
-    const byText = (a: string, b: string) => (a < b ? -1 : Number(a > b));
     const timeOf = ({ start = Number.MAX_SAFE_INTEGER }: Entry) => start;
     return entries.sort((a, b) => byText(a.day, b.day) || timeOf(a) - timeOf(b) || byText(a.id, b.id));
   }
@@ -125,11 +125,13 @@ export class BoardEntries {
       const known = (whole.get(eventId) ?? stored[index])?.event;
       let event: WeicheEvent;
       if (isHeld) event = { ...(known ?? standIn(source, id, booking)), operator: operatorOf(booking, source, rules) };
-      else if (known) event = known.state === 'open' ? { ...known, state: 'canceled', withdrawn: true } : known;
+      else if (known?.state === 'open') event = { ...known, state: 'canceled', withdrawn: true };
+      else if (known?.state === 'canceled') event = known;
+      // After a restore, every operator hears of a ride's end. One that another has driven is not this board's.
       else return [];
       const start = startOf(event);
-      const rideDate = valueAt(event.data, 'rideDate');
-      const day = start === undefined ? (isDate(rideDate) ? rideDate : serviceDate) : localDate(start);
+      const calendarDay = calendarDayOf(event);
+      const day = calendarDay === undefined ? serviceDate : dateOfDay(calendarDay);
       const inDoubt = isHeld && event.state === 'open' && isInDoubt(booking);
       const asked = confirmationAt(this.sink, booking, rules);
       const isShown =
@@ -148,8 +150,6 @@ export class BoardEntries {
     return Date.parse(event.receivedAt) + settings.personalDataRetention > Date.now();
   }
 }
-
-const isDate = (value: unknown): value is string => typeof value === 'string' && dayOfDate(value) !== undefined;
 
 /** If a full store has deleted the event, the booking is shown by its id alone, to be looked up at the sender. */
 function standIn(source: string, id: string, booking: StoredBooking): WeicheEvent {

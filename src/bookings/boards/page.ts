@@ -5,7 +5,7 @@ import { fieldName } from '../../events/wording/event-names.ts';
 import type { Language } from '../../events/wording/language.ts';
 import { doubtNotice } from '../../events/wording/ride-list.ts';
 import { dayText } from '../../events/wording/times.ts';
-import { counted, joined, oneLine } from '../../events/wording/values.ts';
+import { countAt, counted, joined, oneLine } from '../../events/wording/values.ts';
 import { html, Markup } from '../../platform/html.ts';
 import type { Page } from '../pages/frame.ts';
 import { anchorOf, answerBadge, answerForm, confirmAllForm } from './answers.ts';
@@ -16,7 +16,6 @@ import {
   changedValues,
   changeOf,
   clockOf,
-  countAt,
   customerOf,
   serviceOf,
   statusOf,
@@ -78,7 +77,7 @@ function bookingItem(entry: Entry, tripDay: string, view: BoardView): Markup {
   const words = WORDS[language];
   const isOff = event.state === 'canceled';
   const struck = (text: Markup | string) => (isOff ? html`<s>${text}</s>` : text);
-  const wheelchairs = countAt(entry, 'wheelchairUsers');
+  const wheelchairs = countAt(event.data, 'wheelchairUsers');
   const isUrgent = cameAtShortNotice(entry);
   // A trip that runs past midnight stands under the day of its first pickup.
   const otherDay = entry.day !== tripDay && dayText(entry.day, language, { year: false });
@@ -89,7 +88,7 @@ function bookingItem(entry: Entry, tripDay: string, view: BoardView): Markup {
         serviceOf(entry) ?? '',
         html`${customerOf(entry).map((part) => part && html`<span class="customer">${part}</span> `)}`,
       ]
-    : [stops, event.data !== undefined && counted(countAt(entry, 'seats'), 'seats', language)];
+    : [stops, event.data !== undefined && counted(countAt(event.data, 'seats'), 'seats', language)];
   const badges = [
     badge(isOff ? 'danger' : event.state === 'open' ? 'caution' : '', statusOf(entry, language)),
     badge('wheelchair', !isOff && wheelchairs > 0 && counted(wheelchairs, 'wheelchairs', language)),
@@ -114,7 +113,8 @@ function tripHeading(trip: Trip, { language, namesSource }: BoardView): Markup {
   const tripId = textAt(trip[0], 'tripId');
   const name = line ? `${fieldName('line', language)} ${line}` : joined(' ', fieldName('tripId', language), tripId);
   const standing = trip.filter(({ event }) => event.state !== 'canceled');
-  const sum = (field: string) => standing.reduce((total, entry) => total + countAt(entry, field), 0);
+  const sum = (field: 'seats' | 'wheelchairUsers') =>
+    standing.reduce((total, { event }) => total + countAt(event.data, field), 0);
   const [seats, wheelchairs] = [sum('seats'), sum('wheelchairUsers')];
   const load = joined(
     ', ',
@@ -137,6 +137,8 @@ export function* listPieces(view: BoardView): Generator<string> {
     if (!days.get(trip[0].day)?.push(trip)) days.set(trip[0].day, [trip]);
   }
   const shown = [...days.values()].flat(2);
+  const recoveredOn = dayText(view.recoveredOn, language);
+  if (recoveredOn) yield html`<p class="notice">${words.recovered(recoveredOn)}</p>`.source;
   const doubts = shown.filter(({ inDoubt }) => inDoubt).length;
   if (doubts > 0) yield html`<p class="notice">${doubtNotice(doubts, language)}</p>`.source;
   yield confirmAllForm(shown, view)?.source ?? '';

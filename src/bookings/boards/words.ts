@@ -7,7 +7,7 @@ import { eventTypeName, stateName } from '../../events/wording/event-names.ts';
 import type { Language } from '../../events/wording/language.ts';
 import { listedStatus } from '../../events/wording/ride-list.ts';
 import { clockText, pickupOf } from '../../events/wording/times.ts';
-import { countOf, joined, oneLine } from '../../events/wording/values.ts';
+import { joined, oneLine } from '../../events/wording/values.ts';
 import { valueAt } from '../../platform/json.ts';
 import type { Entry } from './entries.ts';
 
@@ -22,6 +22,8 @@ export const WORDS = {
     request: 'Anfrage',
     asOf: 'Stand:',
     outdated: 'Keine Verbindung. Diese Liste ist vielleicht nicht mehr aktuell.',
+    recovered: (day: string) =>
+      `Am ${day} wurden die Daten wiederhergestellt oder gingen verloren. Buchungen, Änderungen und Stornierungen aus der Zeit davor können hier fehlen.`,
     download: 'Als Tabelle (CSV)',
     confirmReceipt: 'Bitte Erhalt bestätigen',
     changeAnswer: 'Antwort ändern',
@@ -48,6 +50,8 @@ export const WORDS = {
     request: 'Request',
     asOf: 'As of',
     outdated: 'No connection. This list may be out of date.',
+    recovered: (day: string) =>
+      `The data was restored or lost on ${day}. Bookings, changes and cancellations from before that may be missing here.`,
     download: 'As a spreadsheet (CSV)',
     confirmReceipt: 'Please confirm receipt',
     changeAnswer: 'Change the answer',
@@ -76,11 +80,11 @@ export interface BoardView {
   namesOperator: boolean;
   /** Whether the page has buttons to confirm and decline. */
   canAnswer: boolean;
+  /** The day of a restore or a lost store, while the board may lack what had happened before. */
+  recoveredOn?: string;
 }
 
 export const textAt = ({ event }: Entry, ...path: string[]) => oneLine(valueAt(event.data, ...path));
-
-export const countAt = ({ event }: Entry, field: string) => Math.max(countOf(valueAt(event.data, field)) ?? 0, 0);
 
 export const serviceOf = (entry: Entry) =>
   textAt(entry, 'booking', 'service', 'name') ?? textAt(entry, 'booking', 'service');

@@ -2,9 +2,8 @@ import { type Booking, newestOf, occurrenceOf } from '../../events/booking.ts';
 import type { WeicheEvent } from '../../events/event.ts';
 import { startOf } from '../../events/ride.ts';
 import { stopText } from '../../events/wording/booking.ts';
-import { oneLine } from '../../events/wording/values.ts';
+import { countAt, oneLine } from '../../events/wording/values.ts';
 import type { RideRecord } from '../../store/bookings/ride-records.ts';
-import { countAt } from '../ride-lists/trips.ts';
 
 const MAX_LINE_NAME = 80;
 

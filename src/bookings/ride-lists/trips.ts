@@ -1,16 +1,12 @@
 import type { ListedBooking, ListedTrip, RidesListedData } from '../../events/gateway-data.ts';
 import { totalsOf, withBookings } from '../../events/ride-list.ts';
+import { countAt } from '../../events/wording/values.ts';
 import { valueAt } from '../../platform/json.ts';
 import type { Row } from './rows.ts';
 
 function textAt(data: unknown, field: string): string | undefined {
   const value = valueAt(data, field);
   return typeof value === 'string' ? value : undefined;
-}
-
-export function countAt(data: unknown, field: string): number {
-  const value = valueAt(data, field);
-  return typeof value === 'number' && value > 0 ? value : 0;
 }
 
 function listedBooking({ subject: id, data, ride, operator, state, inDoubt }: Row): ListedBooking {

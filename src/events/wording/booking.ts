@@ -3,7 +3,7 @@ import type { WeicheEvent } from '../event.ts';
 import { eventTypeName, stateName } from './event-names.ts';
 import type { Language } from './language.ts';
 import { clockText, dayText, pickupOf } from './times.ts';
-import { counted, countOf, joined, oneLine } from './values.ts';
+import { countAt, counted, countOf, joined, oneLine } from './values.ts';
 
 type Booking = Pick<WeicheEvent, 'data' | 'ride' | 'subject'>;
 
@@ -25,7 +25,7 @@ export function isRequest(event: Pick<WeicheEvent, 'data' | 'type'>): boolean {
 }
 
 export function needsWheelchair({ data }: Booking): boolean {
-  return (countOf(valueAt(data, 'wheelchairUsers')) ?? 0) > 0;
+  return countAt(data, 'wheelchairUsers') > 0;
 }
 
 /** The start and the service of an appointment. Neither names a person. */

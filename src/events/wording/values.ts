@@ -1,3 +1,4 @@
+import { valueAt } from '../../platform/json.ts';
 import type { Language, Translated } from './language.ts';
 
 const MAX_LINE = 300;
@@ -14,8 +15,13 @@ export function oneLine(value: unknown, maxLength = MAX_LINE): string | undefine
 
 /** A count, however the sender typed it. */
 export function countOf(value: unknown): number | undefined {
-  const count = oneLine(value) === undefined ? Number.NaN : Number(value);
+  const count = typeof value === 'number' || oneLine(value) !== undefined ? Number(value) : Number.NaN;
   return Number.isFinite(count) ? count : undefined;
+}
+
+/** A booking's seats or wheelchairs, for sums. What is unreadable or negative counts as none. */
+export function countAt(data: unknown, field: 'seats' | 'wheelchairUsers'): number {
+  return Math.max(countOf(valueAt(data, field)) ?? 0, 0);
 }
 
 /** Joins the parts that are there. */

@@ -1,16 +1,7 @@
-import { dateOfDay, dayOfDate, localTime, WEEKDAYS, wallClock, weekdayOf } from '../../events/calendar.ts';
+import { dateOfDay, localTime, WEEKDAYS, wallClock, weekdayOf } from '../../events/calendar.ts';
 import type { WeicheEvent } from '../../events/event.ts';
-import { startOf } from '../../events/ride.ts';
-import { valueAt } from '../../platform/json.ts';
+import { calendarDayOf, startOf } from '../../events/ride.ts';
 import { Field } from './fields.ts';
-
-/** The calendar day of the start. Without a timetable, the service day has to do. */
-function dayOf(event: WeicheEvent): number | undefined {
-  const start = startOf(event);
-  if (start !== undefined) return wallClock(start).day;
-  const rideDate = valueAt(event.data, 'rideDate');
-  return typeof rideDate === 'string' ? dayOfDate(rideDate) : undefined;
-}
 
 function from(
   base: (event: WeicheEvent) => number | undefined,
@@ -28,10 +19,10 @@ const clockTime = (start: number) => localTime(start).toFormat('HH:mm');
 
 /** Known for every booking. */
 export const RIDE_DAY_FIELDS = {
-  date: new Field('string', { derive: from(dayOf, dateOfDay) }),
-  weekday: new Field('string', { values: WEEKDAYS, derive: from(dayOf, (day) => WEEKDAYS[weekdayOf(day)]) }),
+  date: new Field('string', { derive: from(calendarDayOf, dateOfDay) }),
+  weekday: new Field('string', { values: WEEKDAYS, derive: from(calendarDayOf, (day) => WEEKDAYS[weekdayOf(day)]) }),
   daysUntil: new Field('int', {
-    derive: from(dayOf, (day, event) => day - wallClock(Date.parse(event.receivedAt)).day),
+    derive: from(calendarDayOf, (day, event) => day - wallClock(Date.parse(event.receivedAt)).day),
   }),
 };
 

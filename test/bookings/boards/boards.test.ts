@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { firstState } from '../../../src/bookings/reconcile/state.ts';
 import { escapeHtml } from '../../../src/platform/html.ts';
 import { CUSTOMER } from '../../support/bodies.ts';
 import { HOSTILE_TEXT, NON_ASCII_TEXT } from '../../support/events.ts';
@@ -109,6 +110,26 @@ describe('what a board shows', () => {
     });
   });
 
+  test('an appointment that is moved to a time without a zone has that time in all three', async () => {
+    await boards.appointment('local');
+    const times = { startAt: '2098-07-01T09:00:00', endAt: '2098-07-01T09:45:00' };
+    await boards.appointment('local', times, 'booking.rescheduled');
+    expect(await boards.rowOf('room', 'local')).toMatchObject({ Datum: '01.07.2098', Zeit: '09:00–09:45' });
+    expect(await boards.eventOf('room', 'local')).toMatchObject({
+      start: '2098-07-01T07:00:00Z',
+      end: '2098-07-01T07:45:00Z',
+    });
+  });
+
+  test('counts that were sent as text are the same on the board, the ride list and the report', async () => {
+    await boards.ride('as_text', { seats: '3', wheelchairUsers: '1' });
+    expect(await boards.eventOf('taxi', 'as_text')).toMatchObject({ summary: expect.stringMatching(/^1 Rollstuhl/) });
+    const counted = expect.objectContaining({ id: 'as_text', seats: 3, wheelchairUsers: 1 });
+    const { lists } = (await boards.api.get(`/api/rides?date=${day(1)}`)).body;
+    expect(lists[0].trips.flatMap(({ bookings }) => bookings)).toContainEqual(counted);
+    expect((await boards.api.get(`/api/reports/${day(1).slice(0, 7)}`)).body.rides).toContainEqual(counted);
+  });
+
   test('a pickup after midnight is on the next day, and a ride without a time fills its day', async () => {
     await boards.ride('late', { tripId: 'night', boardingStopId: 'markt' });
     await boards.ride('timeless', { tripId: 'unknown' });
@@ -165,6 +186,35 @@ describe('what a board shows', () => {
     expect(await having('added', 'earlier')).toEqual(NONE);
     expect(await boards.weiche.cli('reroute')).toMatchObject({ code: 0 });
     expect([await having('added', 'earlier'), await having('taxi', 'earlier')]).toEqual([ALL, ALL]);
+  });
+});
+
+describe('after a restore', () => {
+  const NOTICE = 'können hier fehlen';
+  const keyOf = async (name: string) => (await redis.call('KEYS', '*}:meta'))[0].replace(/meta$/, name);
+  const restoredAt = async (time: number) => redis.call('SET', await keyOf('recovered'), time);
+  afterEach(async () => redis.call('DEL', await keyOf('recovered'), await keyOf('notes:reconciliation')));
+
+  test('the page says that it may lack news, until its sources are reconciled or a week has passed', async () => {
+    expect(await boards.textOf('taxi')).not.toContain(NOTICE);
+    await restoredAt(Date.now() - 8 * 86_400_000);
+    expect(await boards.textOf('room')).not.toContain(NOTICE);
+    await restoredAt(Date.now());
+    expect(await boards.textOf('taxi')).toContain(NOTICE);
+    const state = JSON.stringify({ ...firstState(Date.now()), allComparedAt: Date.now() });
+    await redis.call('HSET', await keyOf('notes:reconciliation'), 'musterstadt', state);
+    expect(await boards.textOf('taxi')).not.toContain(NOTICE);
+    expect(await boards.textOf('room')).toContain(NOTICE);
+  });
+
+  test("a board that may have had another's ride shows its cancellation, but not that it was driven", async () => {
+    await boards.ride('driven');
+    await boards.ride('called_off');
+    await restoredAt(Date.now());
+    await boards.ride('driven', {}, 'booking.completed');
+    await boards.ride('called_off', {}, 'booking.canceled');
+    expect([await having('taxi', 'driven'), await having('bus', 'called_off')]).toEqual([ALL, ALL]);
+    expect(await having('bus', 'driven')).toEqual(NONE);
   });
 });
 
