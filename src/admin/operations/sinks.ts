@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { releaseHold } from '../../bookings/restore-holds.ts';
+import { isBoard } from '../../delivery/sinks/board.ts';
 import { reasonFields } from '../../events/wording/reasons.ts';
+import { UserError } from '../../platform/errors.ts';
 import { reasonSchema } from '../../platform/reason-schema.ts';
 import { readRecords } from '../../store/events/event-records.ts';
 import { decodeRef } from '../../store/outbox/delivery-ref.ts';
@@ -80,6 +82,11 @@ function pauseOrResume(verb: string, paused: boolean, summary: string) {
     async run(services, { sink }) {
       const { store, settings } = services;
       await requireKnown(store, settings, { sink });
+      const configured = settings.sinks[sink];
+      if (paused && configured && isBoard(configured))
+        throw new UserError(
+          `${sink} is a board, which always shows its bookings as they stand. To close it, replace its token.`,
+        );
       const before = (await readSinkStates(store)).get(sink);
       const wasHeld = !paused && (await releaseHold(services, sink));
       await setPaused(store, sink, paused);

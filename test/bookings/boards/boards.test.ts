@@ -229,13 +229,21 @@ describe('customers', () => {
   });
 
   test('expire, even while a waiting delivery keeps them in the store', async () => {
-    await boards.api.post('/api/sinks/room/pause');
+    const sinks = { ...boards.config.sinks, crm: { type: 'file', path: './crm.jsonl', personalData: 'include' } };
+    const routes = [...boards.config.routes, { name: 'crm', from: 'praxis', events: 'booking.*', to: 'crm' }];
+    await boards.weiche.reload({ ...boards.config, sinks, routes });
+    expect((await boards.api.post('/api/sinks/crm/pause')).status).toBe(200);
     await boards.appointment('expiring');
     expect(await having('desk', CUSTOMER.name)).toEqual(ALL);
-    await boards.weiche.reload({ ...boards.config, personalDataRetention: '1ms' });
+    await boards.weiche.reload({ ...boards.config, sinks, routes, personalDataRetention: '1ms' });
     expect([await having('desk', CUSTOMER.name), await having('room', 'BB-7K3D9Q')]).toEqual([NONE, ALL]);
     expect(await boards.rowOf('room', 'expiring')).toBeDefined();
   });
+});
+
+test('a board cannot be paused, since it would go on showing new bookings', async () => {
+  const { status, body } = await boards.api.post('/api/sinks/room/pause');
+  expect([status, body.error]).toEqual([409, expect.stringContaining('replace its token')]);
 });
 
 describe('tokens', () => {

@@ -26,8 +26,10 @@ export function Backlog({ sink: { name, waiting, oldestWaitingAt } }: { sink: Si
   );
 }
 
-export function PauseButton({ sink: { name, status } }: { sink: Sink }) {
+export function PauseButton({ sink: { name, type, status } }: { sink: Sink }) {
   const isPaused = status === 'paused';
+  // A board cannot be paused, but it can be held after a restore.
+  if (type === 'board' && !isPaused) return null;
   async function toggle(): Promise<Message> {
     const { paused } = await api[isPaused ? 'resume' : 'pause']({ sink: name });
     const text = paused
