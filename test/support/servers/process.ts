@@ -95,7 +95,7 @@ export async function startRelay(port: number) {
     connections += 1;
     const upstream = connect({ host: '127.0.0.1', port, noDelay: true });
     client.on('data', (chunk) => isSilent || upstream.write(chunk));
-    client.on('close', () => upstream.destroy());
+    client.on('error', () => {}).on('close', () => upstream.destroy());
     pipeline(upstream, client, () => {});
   });
   return {

@@ -32,7 +32,7 @@ export async function startRabbitMq() {
     // The start script then becomes the server, which reads Erlang expressions from its input.
     RABBITMQ_ALLOW_INPUT: 'true',
     // A node that has its name from the start skips checks for which RabbitMQ would listen on every address.
-    RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS: '-sname weiche@localhost +S 1 +stbt u',
+    RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS: '-sname weiche@localhost +S 1 +stbt u +sbwt none +sbwtdcpu none +sbwtdio none',
     ERL_AFLAGS: '-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}',
     ERL_EPMD_ADDRESS: '127.0.0.1',
     ERL_EPMD_PORT: mapperPort,
