@@ -55,6 +55,7 @@ export async function tidyUp(rig: Rig): Promise<void> {
   const { admin, traffic, remotes } = rig;
   for (const { inbox } of Object.values(remotes)) inbox.singledOut.clear();
   traffic.resendFailed();
+  await until('word of the timetable to arrive', () => traffic.isTimetableAnnounced, MAX_WAIT_MS);
   if ((await rig.noteDeadLetters()) === 0) return;
   await admin.during('there was a dead letter', undefined);
   await admin.post('/replay', { dead: true });

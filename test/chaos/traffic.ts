@@ -9,7 +9,7 @@ const TICK_MS = 20;
 /** One of the sender's minutes. Its eight attempts then span 45 s. */
 const MINUTE_MS = 250;
 /** While so many events wait for a retry, no new booking is made. */
-const MAX_PENDING = 3000;
+const MAX_PENDING = 500;
 const MAIL_EVERY_MS = 1500;
 
 /** The bookings and orders of all sources are numbered together, as in `bkg_7`. */
@@ -30,6 +30,7 @@ export class Traffic {
   readonly #entries = new Map<Sent, LedgerEntry>();
   readonly #lives: Sent[][] = [];
   readonly #happenedAt = new Map<Sent, number>();
+  #timetableNews: LedgerEntry | undefined;
   #due: { at: number; event: Sent; stage: Stage }[] = [];
   #ticking: NodeJS.Timeout | undefined;
 
@@ -58,7 +59,15 @@ export class Traffic {
   }
 
   announceTimetable(): void {
-    this.sender.announce({ type: 'feed.updated', occurredAt: new Date().toISOString(), data: {} });
+    this.#timetableNews = this.sender.announce({
+      type: 'feed.updated',
+      occurredAt: new Date().toISOString(),
+      data: {},
+    });
+  }
+
+  get isTimetableAnnounced(): boolean {
+    return !this.#timetableNews || this.#timetableNews.outcome === 'acknowledged';
   }
 
   /** Sends the webhooks again that were given up, as a person can at the sender. */
@@ -108,7 +117,7 @@ export class Traffic {
   }
 
   #pending(): number {
-    return this.sender.ledger.slice(-4 * MAX_PENDING).filter(({ outcome }) => outcome === 'pending').length;
+    return this.sender.ledger.slice(-20 * MAX_PENDING).filter(({ outcome }) => outcome === 'pending').length;
   }
 
   #draw(number: number, isMailed: boolean): [source: string, subject: string, Stage[]] {
