@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=./weiche.schema.json
-# A district of three towns and two operators. Copy it, put the variables into a .env beside it, and run `weiche doctor`.
+# A district of three towns and two operators. Copy it into an empty folder as weiche.yaml, put the variables
+# into a .env beside it, and run `weiche doctor`. To try it without RufBusle, see docs/setup.md.
 
 listen: 127.0.0.1:8080
 publicUrl: https://weiche.kreis.example
@@ -21,16 +22,17 @@ sources: # each town is a RufBusle account of its own, and posts to /hooks/<name
 
 x-mail: &mail
   type: email
-  smtp: ${SMTP_URL}
+  smtp: ${SMTP_URL} # such as smtp://user:password@mail.example:587
   from: weiche@kreis.example
 
 sinks:
   taxi-mail: { <<: *mail, to: dispo@taxi.example }
   taxi-board: # at /boards/taxi-board/<token>; make each token with `openssl rand -hex 24`
     type: board
+    title: Taxifahrten
     token: ${TAXI_BOARD_TOKEN}
     readToken: ${TAXI_CALENDAR_TOKEN}
-  bus-queue: { type: sqs, queueUrl: "${BUS_QUEUE_URL}" }
+  bus-queue: { type: sqs, queueUrl: "${BUS_QUEUE_URL}" } # AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY may be in .env
   bus-mail: { <<: *mail, to: leitstelle@kreisbus.example }
   duty-mail: { <<: *mail, to: bereitschaft@kreis.example }
   duty-push: { type: http, url: "${PUSH_URL}", format: ntfy } # such as https://ntfy.example/<a topic that nobody guesses>

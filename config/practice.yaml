@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./weiche.schema.json
-# A practice that takes appointments through BookBase. Copy it, put the variables into a .env beside it, and run
-# `weiche doctor`. Make each token with `openssl rand -hex 24`.
+# A practice that takes appointments through BookBase. Copy it into an empty folder as weiche.yaml, put the variables
+# into a .env beside it, and run `weiche doctor`. Make each token with `openssl rand -hex 24`.
 
 listen: 127.0.0.1:8080
 publicUrl: https://weiche.praxis.example
@@ -24,7 +24,7 @@ sinks:
     readToken: ${CALENDAR_READ_TOKEN}
   practice-mail:
     type: email
-    smtp: ${SMTP_URL}
+    smtp: ${SMTP_URL} # such as smtp://user:password@mail.example:587
     from: weiche@praxis.example
     to: empfang@praxis.example
 

@@ -13,7 +13,8 @@ export async function setUpProject() {
   if (process.platform === 'win32') fail('Redis does not run on Windows. Use WSL, or the container image.');
   if (!dependenciesMatch()) {
     console.log('Installing dependencies …');
-    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+    // On Node 20, npm would warn of an "unsupported engine" for development tools that the gateway never loads.
+    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
   }
   await import('./build.js');
 }

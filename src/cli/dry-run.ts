@@ -123,7 +123,8 @@ function reasonFor(route: Route, isOperator: boolean, event: WeicheEvent, record
   if (!tested.matches) return inEnglish(tested.reason);
   if (isOperator) return reasonForOperator(route, event, record);
   if (route.otherwise) return record.matched?.includes(route.name) ? 'no other route took it' : 'another route took it';
-  return `it takes ${event.type} from ${event.source}, and no condition stands against it`;
+  if (route.condition) return `when is true: ${route.condition.text}`;
+  return route.isUnconditional ? `it takes ${event.type} from ${event.source}` : 'during: it arrived within a window';
 }
 
 /** Where an event would go if the gateway had never seen its booking. Nothing is stored or sent. */

@@ -69,6 +69,11 @@ test('each ride reaches its operator, and a wheelchair the duty desk too', async
   expect(subjectsAtTaxi(byMode)[0]).toContain(' neustadt, ');
 });
 
+test('explain names the condition that holds', async () => {
+  const { stdout } = await weiche.cli('explain', 'altdorf', '--set', 'ride.line=R7');
+  expect(stdout).toMatch(/✓ wheelchair .*: when is true: data.wheelchairUsers > 0\n/);
+});
+
 test("a ride for today is pushed to the duty desk, in its mail's words", async () => {
   const { id } = towns.bergheim.book({ tripId: 'without a time', rideDate: localDate(Date.now()), wheelchairUsers: 0 });
   const push = await until('the push', async () =>
@@ -92,6 +97,7 @@ test('the taxi firm confirms a ride by its link, and sees a new time on its boar
   const { id } = altdorf.book({ tripId: 'trp_R7_1340', wheelchairUsers: 0 });
   const { text } = await until('the order', () => mailsTo('dispo@taxi.example', id)[0]);
   const [, path] = /https:\/\/weiche\.kreis\.example(\/confirm\/\S+)/.exec(text);
+  expect(await (await fetch(weiche.url + path)).text()).toContain('<p class="headline">altdorf, ');
   await fetch(weiche.url + path, { method: 'POST', body: new URLSearchParams({ answer: 'confirmed' }) });
   expect(await onBoard(id)).toContain('badge good">Übernommen');
 

@@ -26,6 +26,7 @@ test('appointments reach the spreadsheet with their customers, and the calendar 
     await smtp.stop();
   });
   expect(weiche.logged('warning')).toEqual([]);
+  expect((await weiche.cli('send', 'praxis')).stdout).toContain('reception: not shown: a board shows no samples');
 
   const read = async (path: string) => (await fetch(`${weiche.url}/boards/${path}`)).text();
   const seen = [];

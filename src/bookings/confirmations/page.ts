@@ -17,6 +17,7 @@ import { NO_BOOKING, readBookings } from '../../store/bookings/stored-booking.ts
 import { readEvents } from '../../store/events/stored-event.ts';
 import { logFailure } from '../../store/redis/failures.ts';
 import type { Store } from '../../store/store.ts';
+import { configuredCircumstances } from '../circumstances.ts';
 import { browserLanguage, messagePage, type Page, readForm, redirectAfterPress, sendPage } from '../pages/frame.ts';
 import { type AnswerDependencies, recordAnswer } from './answers.ts';
 import { answerButtons, answerIn } from './buttons.ts';
@@ -26,7 +27,10 @@ const MAX_FORM_BYTES = 1024;
 
 interface PageDependencies extends AnswerDependencies {
   store: Store;
-  settings: { sinks: Readonly<Record<string, { type: string; language?: Language }>> };
+  settings: {
+    sources: Readonly<Record<string, { type: string }>>;
+    sinks: Readonly<Record<string, { type: string; language?: Language }>>;
+  };
 }
 
 function sendMessage(context: Context, status: number, message: PageMessage, language: Language, subject?: string) {
@@ -50,8 +54,9 @@ function confirmationPage(
   event: WeicheEvent | undefined,
   subject: string,
   language: Language,
+  { sources }: PageDependencies['settings'],
 ): Page {
-  const message = event && messageFor(event, language);
+  const message = event && messageFor(event, language, configuredCircumstances(sources, event));
   const title = message?.banner ?? subject;
   const buttons = answerButtons(asked, event !== undefined && isAppointment(event), language);
   const body = html`<main><h1>${title}</h1>
@@ -90,7 +95,7 @@ async function serve(dependencies: PageDependencies, context: Context, token: st
   // Only a booking's newest event outlives the retention.
   const ids = [asked.eventId, (isOrder(asked) && newestOf(booking)?.id) || []].flat();
   const event = (await readEvents(store, ids)).find(Boolean)?.event;
-  await sendPage(context, confirmationPage(asked, event, subject, language), isPress ? 409 : 200);
+  await sendPage(context, confirmationPage(asked, event, subject, language, settings), isPress ? 409 : 200);
 }
 
 /** Answers for `/confirm/<token>`. */

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { pino } from 'pino';
 import { type CheckedBackup, checkBackup, holdsData, restore as restoreStore } from '../../admin/backup/restore.ts';
 import { explainHold } from '../../bookings/restore-holds.ts';
+import { TIME_ZONE } from '../../events/calendar.ts';
 import { inEnglish } from '../../events/wording/reasons.ts';
 import { loadConfig } from '../../gateway/config/load-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
@@ -12,6 +13,7 @@ import { liveNodes } from '../../store/monitoring/nodes.ts';
 import { readSinkStates } from '../../store/outbox/sink-states.ts';
 import { openRedis, type RedisAccess } from '../../store/redis/open-redis.ts';
 import { Store } from '../../store/store.ts';
+import { formatTime } from '../format.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { print, printJson } from '../terminal.ts';
 
@@ -84,12 +86,13 @@ async function restore(path: string, options: ConfigOption & JsonOption & { repl
     Promise.all([redis.close(), backup.file.close()]),
   );
   if (options.json) return printJson(report);
-  print(`Restored the backup of ${report.backupStartedAt}. Events: ${report.events}. Feeds: ${report.feeds.length}.`);
+  const since = `${formatTime(report.backupStartedAt)} (${TIME_ZONE})`;
+  print(`Restored the backup of ${since}. Events: ${report.events}. Feeds: ${report.feeds.length}.`);
   for (const { sink, waiting, reason } of report.held) print(`${sink}: ${waiting} waiting, held ${reason}.`);
   if (report.held.length > 0) print('They are held because rides may have been canceled since the backup.');
-  print(`Assignments by hand made after ${report.backupStartedAt} are lost: repeat them with \`weiche assign\`.`);
+  print(`Assignments by hand made after ${since} are lost: repeat them with \`weiche assign\`.`);
   if (config.operators.some(({ confirmWithin }) => confirmWithin !== undefined)) {
     print('Confirmations and refusals given since then are lost too: ask the operators to answer again.');
   }
-  print(`Erasures made after ${report.repeatErasuresSince} are undone: repeat them with \`weiche erase\`.`);
+  print(`Erasures made after ${since} are undone: repeat them with \`weiche erase\`.`);
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { type Dispatcher, request } from 'undici';
 import { ownListener } from '../../admin/doctor/own-listener.ts';
 import { isOfBooking } from '../../events/event.ts';
-import { inEnglish } from '../../events/wording/reasons.ts';
+import { coded, inEnglish } from '../../events/wording/reasons.ts';
 import { loadConfig } from '../../gateway/config/load-config.ts';
 import type { Config } from '../../gateway/config/schema.ts';
 import { destinationOf, type SinkSettings } from '../../gateway/config/sinks.ts';
@@ -82,10 +82,12 @@ async function send(source: string, type: string | undefined, options: SendOptio
 
   const outcome = dryRun(config, webhook, rides);
   const event = outcome.kind === 'event' ? outcome.event : undefined;
-  const sinks = (outcome.kind === 'event' ? outcome.sinks : []).map(({ sink }) => ({
-    sink,
-    ...destinationOf(config.sinks[sink] as SinkSettings),
-  }));
+  const sinks = (outcome.kind === 'event' ? outcome.sinks : []).map(({ sink }) => {
+    const settings = config.sinks[sink] as SinkSettings;
+    return event?.test && settings.type === 'board'
+      ? { sink, description: inEnglish(coded('board_no_samples')), outside: false }
+      : { sink, ...destinationOf(settings) };
+  });
   const lines = (listed: typeof sinks) => listed.map(({ sink, description }) => `  ${sink}: ${description}`).join('\n');
   const outside = sinks.filter((sink) => sink.outside);
   if (outside.length > 0 && isInteractive() && !options.yes) {
