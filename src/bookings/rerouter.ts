@@ -21,8 +21,8 @@ import type { Schedule, Tasks } from '../store/tasks.ts';
 import type { RideLookUps } from '../timetable/rides/look-ups.ts';
 
 const TASK = 'revise';
-/** Few enough that a webhook which shares their commit is not held up. */
-const BOOKINGS_PER_STEP = 40;
+/** Node accepts one new connection in each turn of its event loop, so long turns would let webhooks queue up. */
+const BOOKINGS_PER_STEP = 16;
 /** One step is planned while Redis reads or writes the others. */
 const STEPS_AT_ONCE = 3;
 /** Another node may go on accepting bookings by the old timetable for a moment, so they are looked at once more. */

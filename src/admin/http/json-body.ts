@@ -1,13 +1,14 @@
 import { Readable } from 'node:stream';
-import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Context } from 'koa';
 import { isJsonObject, type JsonObject } from '../../platform/json.ts';
+import { Pacer } from '../../platform/pacer.ts';
 
 const ITEMS_PER_STEP = 1000;
 
 const isLongList = (value: unknown): value is unknown[] => Array.isArray(value) && value.length > ITEMS_PER_STEP;
 
 async function* jsonInSteps(result: JsonObject): AsyncGenerator<string> {
+  const pacer = new Pacer();
   const fields = Object.entries(result).filter(([, value]) => value !== undefined);
   for (const [index, [name, value]] of fields.entries()) {
     yield `${index === 0 ? '{' : ','}${JSON.stringify(name)}:`;
@@ -17,7 +18,7 @@ async function* jsonInSteps(result: JsonObject): AsyncGenerator<string> {
     }
     for (let start = 0; start < value.length; start += ITEMS_PER_STEP) {
       yield (start === 0 ? '[' : ',') + JSON.stringify(value.slice(start, start + ITEMS_PER_STEP)).slice(1, -1);
-      await letOthersRun();
+      await pacer.restIfDue();
     }
     yield ']';
   }

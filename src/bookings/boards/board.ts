@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { BoardSettings } from '../../delivery/sinks/board.ts';
 import { localDate } from '../../events/calendar.ts';
 import { hasRides } from '../../intake/sources/registry.ts';
+import { Pacer } from '../../platform/pacer.ts';
 import { DAY_MS } from '../../platform/time-units.ts';
 import { isSameToken } from '../../platform/tokens.ts';
 import { readRecoveredAt } from '../../store/bookings/stored-booking.ts';
@@ -9,7 +10,6 @@ import type { Store } from '../../store/store.ts';
 import { readState } from '../reconcile/state.ts';
 import { csvPieces } from './csv.ts';
 import { BoardEntries, DAYS_BACK, type EntryDependencies } from './entries.ts';
-import { Pacer } from './pacer.ts';
 import { listPieces } from './page.ts';
 import type { BoardView } from './words.ts';
 

@@ -6,6 +6,7 @@ import { type Confirmation, isOrder } from '../../events/confirmation.ts';
 import type { WeicheEvent } from '../../events/event.ts';
 import { calendarDayOf, startOf } from '../../events/ride.ts';
 import { inChunks } from '../../platform/chunks.ts';
+import { Pacer } from '../../platform/pacer.ts';
 import { MINUTE_MS } from '../../platform/time-units.ts';
 import { confirmationAt } from '../../routing/confirmations.ts';
 import { operatorOf } from '../../routing/holders.ts';
@@ -15,7 +16,6 @@ import { DAYS_NEEDED_AFTER_RIDE, readBookings, type StoredBooking } from '../../
 import { readEvents, readWholeEvents } from '../../store/events/stored-event.ts';
 import type { Store } from '../../store/store.ts';
 import { byText } from '../ride-lists/trips.ts';
-import { Pacer } from './pacer.ts';
 
 /** How far back the calendar and the CSV file reach. The store keeps a booking that long, whatever the retention. */
 export const DAYS_BACK = DAYS_NEEDED_AFTER_RIDE - 1;

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { WeicheEvent } from '../../events/event.ts';
 import type { ListedTrip, RidesListedData } from '../../events/gateway-data.ts';
 import { eventTypeName, fieldName } from '../../events/wording/event-names.ts';
@@ -12,13 +11,12 @@ import {
 } from '../../events/wording/ride-list.ts';
 import { dayText } from '../../events/wording/times.ts';
 import { counted, joined, numberText, oneLine } from '../../events/wording/values.ts';
+import { Pacer } from '../../platform/pacer.ts';
 import type { Circumstances } from './circumstances.ts';
 import type { Content, RideTable } from './content.ts';
 
 /** Beyond this a mail grows too large for many servers. The attachment always holds all. */
 const MAX_ROWS = 2000;
-
-const CSV_LINES_PER_STEP = 200;
 
 const WORDS = {
   de: {
@@ -107,11 +105,12 @@ function firstRows(trips: ListedTrip[]): ListedTrip[] {
   });
 }
 
-/** It pauses often, so that webhooks are answered meanwhile. */
 async function csvOf(list: RidesListedData, language: Language): Promise<Buffer> {
   const lines: Buffer[] = [];
+  const pacer = new Pacer();
   for (const line of rideListCsvLines(list, language)) {
-    if (lines.push(Buffer.from(line)) % CSV_LINES_PER_STEP === 1) await nextTurn();
+    lines.push(Buffer.from(line));
+    await pacer.restIfDue();
   }
   return Buffer.concat(lines);
 }

@@ -1,12 +1,12 @@
 // A ride list that is too long for one message goes out in numbered parts. They are cut from the stored event, so
 // every retry and replay sends the same ones.
 
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { WeicheEvent } from '../../../events/event.ts';
 import { eventId } from '../../../events/event-id.ts';
 import type { ListedBooking, ListedTrip, RidesListedData } from '../../../events/gateway-data.ts';
 import { withBookings } from '../../../events/ride-list.ts';
 import { valueAt } from '../../../platform/json.ts';
+import { Pacer } from '../../../platform/pacer.ts';
 import type { Delivery } from '../sink.ts';
 import { sqsJson } from './json.ts';
 
@@ -36,15 +36,16 @@ function* piecesOf(trip: ListedTrip): Generator<{ trip: ListedTrip; bytes: numbe
   yield { trip: withBookings(trip, bookings), bytes };
 }
 
-/** `bytes` is about the size of the whole list. It pauses after each part, so that webhooks are answered meanwhile. */
+/** `bytes` is about the size of the whole list. */
 export async function partsOf({ event, key }: Delivery): Promise<{ parts: Delivery[]; bytes: number }> {
   const list = event.data as RidesListedData;
   const groups: ListedTrip[][] = [];
+  const pacer = new Pacer();
   let [room, bytes] = [0, 0];
   for (const whole of list.trips) {
     for (const piece of piecesOf(whole)) {
+      await pacer.restIfDue();
       if (piece.bytes > room) {
-        await nextTurn();
         groups.push([]);
         room = MAX_PART_BYTES;
       }

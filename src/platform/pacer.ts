@@ -5,7 +5,7 @@ const MAX_BUSY_MS = 2;
 const MAX_REST_MS = 20;
 
 /**
- * Keeps the work on a large board from holding up webhooks: it rests as long as it has worked. Yielding for one turn of
+ * Keeps long work, as on a large board or list, from holding up webhooks: it rests as long as it has worked. Yielding for one turn of
  * the event loop is not enough, since a turn lets in only one new connection.
  */
 export class Pacer {
