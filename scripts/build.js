@@ -2,6 +2,7 @@
 import { chmodSync, cpSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
+import { BUNDLE_OPTIONS } from './bundle-options.js';
 import { root, run, whenChanged } from './steps.js';
 
 const source = join(root, 'src');
@@ -27,29 +28,15 @@ function bundleDashboard() {
 /** Loading some 2,000 separate modules would take three times as long at every start of a command or a feed check. */
 function bundleProgram() {
   buildSync({
+    ...BUNDLE_OPTIONS,
     entryPoints: ['cli/main.ts', 'timetable/gtfs/worker.ts'].map((file) => join(source, file)),
     outdir: dist,
     outbase: source,
-    chunkNames: 'chunks/[name]-[hash]',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20',
-    // Node keeps the text in memory, and lets garbage grow in proportion. Names stay, so stack traces can be read.
-    minifyWhitespace: true,
-    lineLimit: 120,
-    // Unused parts can be left out only of a library's ES modules.
-    mainFields: ['module', 'main'],
-    // For the libraries that are CommonJS.
-    banner: {
-      js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);",
-    },
   });
 }
 
 whenChanged(
-  [...sourceFiles.sort(), 'scripts/build.js', 'tsconfig.json', 'npm-shrinkwrap.json'],
+  [...sourceFiles.sort(), 'scripts/build.js', 'scripts/bundle-options.js', 'tsconfig.json', 'npm-shrinkwrap.json'],
   'dist/.built-from',
   () => {
     rmSync(dist, { recursive: true, force: true });

@@ -1,9 +1,10 @@
 // Installs Weiche from a tarball and from a git URL, side by side and outside the checkout, and uses both.
-// Arguments are further Node binaries on which to use what was installed. Run `npm run build` first.
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+// After `npm run build`: node test/package/check.mjs [--tarball-only] [Node binaries to use it on, or else this one]
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { parseArgs } from 'node:util';
 import { root } from '../../scripts/steps.js';
 import { checkContents, checkImports, checkTree, checkTypes } from './contents.mjs';
 import { checkDemo, checkFirstEvent, checkMissingRedis } from './first-use.mjs';
@@ -33,7 +34,10 @@ async function makeClone() {
 
 async function packUsedClone() {
   for (const file of PRIVATE_FILES) write(join(clone, file), 'private');
-  await run(clone, 'cp', '-R', `${root}node_modules/.`, 'node_modules');
+  mkdirSync(join(clone, 'node_modules'));
+  // The programs that the tests have installed are large, and no package.
+  const installed = readdirSync(join(root, 'node_modules')).filter((name) => name !== '.cache');
+  await run(join(root, 'node_modules'), 'cp', '-R', ...installed, join(clone, 'node_modules'));
   const output = await run(clone, 'npm', 'pack', '--silent', '--pack-destination', scratch);
   return join(scratch, output.trim().split('\n').at(-1));
 }
@@ -64,11 +68,15 @@ async function allOf(promises) {
 }
 
 try {
-  const nodes = [process.execPath, ...process.argv.slice(2)];
+  const { values, positionals } = parseArgs({
+    options: { 'tarball-only': { type: 'boolean' } },
+    allowPositionals: true,
+  });
+  const nodes = positionals.length > 0 ? positionals : [process.execPath];
   await makeClone();
   await allOf([
     installAndUse('tarball', packUsedClone(), nodes),
-    installAndUse('repository', `git+${pathToFileURL(clone)}`, nodes),
+    !values['tarball-only'] && installAndUse('repository', `git+${pathToFileURL(clone)}`, nodes),
   ]);
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -6,7 +6,7 @@ import { root } from '../../scripts/steps.js';
 import { run } from './run.mjs';
 
 const SHIPPED =
-  /^(dist\/.+|docs\/.+|examples\/[\w-]+\.mjs|config\/(\w+\.schema\.json|(weiche\.service|district\.yaml))|LICENSE|README\.md|CHANGELOG\.md|package\.json)$/;
+  /^(dist\/.+|docs\/.+|examples\/[\w-]+\.mjs|config\/(\w+\.schema\.json|(weiche\.service|(district|practice)\.yaml))|LICENSE|README\.md|CHANGELOG\.md|package\.json)$/;
 
 const json = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
 const packageIn = (folder) => join(folder, 'node_modules/weiche');
