@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ATTENTION, type Booking, type Doubts, newestOf } from '../events/booking.ts';
 import { confirmationStatus } from '../events/confirmation.ts';
 import { bookingStateSchema } from '../events/event.ts';

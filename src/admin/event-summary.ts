@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { eventSchema } from '../events/event.ts';
 import { CAUSES } from '../events/planned-delivery.ts';
 import { appointmentOf, isAppointment, isRequest } from '../events/wording/booking.ts';

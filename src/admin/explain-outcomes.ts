@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isOfBooking } from '../events/event.ts';
 import { inEnglish } from '../events/wording/reasons.ts';
 import type { Reason } from '../platform/reason.ts';

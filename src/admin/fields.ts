@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TIME_ZONE } from '../events/calendar.ts';
 import { GATEWAY_SOURCE } from '../events/event-types.ts';
 import type { Config } from '../gateway/config/schema.ts';

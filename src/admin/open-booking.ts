@@ -1,6 +1,6 @@
 // What the operations that decide about bookings have in common.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { newestOf } from '../events/booking.ts';
 import { ReasonError } from '../events/wording/reason-error.ts';
 import { coded } from '../events/wording/reasons.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Services } from '../gateway/services.ts';
 import { UserError } from '../platform/errors.ts';
 import { ConfirmedSelection, DryRunSelection, Selection } from '../store/selection.ts';

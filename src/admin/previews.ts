@@ -1,7 +1,7 @@
 // The admin operations' side of store/previews.ts.
 
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ReasonError } from '../events/wording/reason-error.ts';
 import { coded } from '../events/wording/reasons.ts';
 import { UserError } from '../platform/errors.ts';

@@ -1,6 +1,6 @@
 // Turns what an administrator asked to send again, dismiss or move into the scope of a replay.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { previewedSinks } from '../delivery/replay/replay-run.ts';
 import { isOfPeriods } from '../delivery/replay/selection.ts';
 import type { Scope } from '../delivery/replay/steps.ts';

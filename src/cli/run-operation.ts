@@ -1,5 +1,5 @@
 import { pino } from 'pino';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { type Caller, type Operation, perform } from '../admin/operation.ts';
 import { loadConfig } from '../gateway/config/load-config.ts';
 import { type ManagedMode, openCore } from '../gateway/core.ts';

@@ -1,7 +1,7 @@
 // `--set field=value` of `send` and `explain`.
 
 import { Option } from 'commander';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Sender } from '../intake/sources/sender.ts';
 import { type Request, withValueIn } from '../intake/sources/webhook/places.ts';
 import { UserError } from '../platform/errors.ts';

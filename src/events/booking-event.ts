@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { type BookingState, eventSchema, type WeicheEvent } from './event.ts';
 
 /** An event that tells a booking's state, with its sender's `data`. */

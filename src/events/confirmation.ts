@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isoTime } from '../platform/format.ts';
 
 const answerKind = z.enum(['confirmed', 'declined']);

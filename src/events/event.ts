@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const flag = (meaning: string) => z.literal(true).optional().describe(meaning);
 

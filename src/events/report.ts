@@ -1,6 +1,6 @@
 // A month's rides and how each ended.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { OUTCOMES } from './outcomes.ts';
 
 const optionalText = z.string().optional();

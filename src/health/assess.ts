@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Alarms } from './alarms/alarms.ts';
 import { type Problem, problemSchema, reported } from './problems/problem.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { MEGABYTE } from './format.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from './time-units.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** For an API field `codedX`, which stands beside the English text in `x`. */
 export const reasonSchema = z

@@ -1,6 +1,6 @@
 // The secrets of Standard Webhooks, which the HTTP sink signs with and a source can verify with.
 
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const SECRET_PREFIX = /^whsec_/;
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { dayOfDate, MINUTES_PER_DAY, wallClock, weekdayOf } from '../events/calendar.ts';
 import { oneOrMany } from '../platform/config-values.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration, flag, oneOrMany, timeOfDay, trimmedText } from '../platform/config-values.ts';
 import { duringSettings } from './during.ts';
 

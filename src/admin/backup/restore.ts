@@ -1,5 +1,5 @@
 import type { FileHandle } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { placeHolds } from '../../bookings/restore-holds.ts';
 import { UserError } from '../../platform/errors.ts';
 import {

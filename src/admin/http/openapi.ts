@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { VERSION } from '../../platform/package.ts';
 import { reasonSchema } from '../../platform/reason-schema.ts';
 import type { Operation } from '../operation.ts';

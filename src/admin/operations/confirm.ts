@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { recordAnswer } from '../../bookings/confirmations/answers.ts';
 import { confirmationStatus } from '../../events/confirmation.ts';
 import { ReasonError } from '../../events/wording/reason-error.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { erase, erasureReport } from '../../bookings/erase/erase.ts';
 import { addressPattern } from '../../bookings/erase/mentions.ts';
 import { UserError } from '../../platform/errors.ts';

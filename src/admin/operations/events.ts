@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { documentedEvent } from '../../bookings/erase/erased-event.ts';
 import { eventSchema, type WeicheEvent } from '../../events/event.ts';
 import { withPayload } from '../../events/payload.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { unknownName } from '../../platform/suggestions.ts';
 import { FeedFolder } from '../../timetable/feeds/feed-folder.ts';
 import { feedStatusSchema, fetchReportSchema } from '../../timetable/feeds/status.ts';

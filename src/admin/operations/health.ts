@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { problemWording } from '../../events/wording/problems.ts';
 import { readApiWaits } from '../../intake/api-for.ts';
 import type { Logger } from '../../platform/log.ts';

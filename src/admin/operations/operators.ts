@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RevisedBooking } from '../../bookings/rerouter.ts';
 import { orderingKeyOf } from '../../events/booking.ts';
 import { rideSchema, type WeicheEvent } from '../../events/event.ts';

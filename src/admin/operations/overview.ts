@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { reconciliationStatus } from '../../bookings/reconcile/status.ts';
 import { explainHold } from '../../bookings/restore-holds.ts';
 import { ATTENTION } from '../../events/booking.ts';

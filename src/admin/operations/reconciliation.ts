@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { runReport } from '../../bookings/reconcile/run-report.ts';
 import { readState } from '../../bookings/reconcile/state.ts';
 import { reconciliationStatus } from '../../bookings/reconcile/status.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { inEnglish } from '../../events/wording/reasons.ts';
 import { reasonSchema } from '../../platform/reason-schema.ts';
 import { readActions } from '../../store/monitoring/actions.ts';

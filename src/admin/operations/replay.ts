@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { RevisedBooking } from '../../bookings/rerouter.ts';
 import { recoveryOf } from '../../bookings/restore-holds.ts';
 import { ReplayRun, type Step } from '../../delivery/replay/replay-run.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { reportOn } from '../../bookings/report/monthly-report.ts';
 import { monthlyReport } from '../../events/report.ts';
 import { hasRides } from '../../intake/sources/registry.ts';

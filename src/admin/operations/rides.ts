@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isHeldBy, type Row, type RowDependencies, rowsOn } from '../../bookings/ride-lists/rows.ts';
 import { Trips } from '../../bookings/ride-lists/trips.ts';
 import { localDate } from '../../events/calendar.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Doubts, lastKnownTime } from '../../events/booking.ts';
 import { payloadIn } from '../../events/payload.ts';
 import { ReasonError } from '../../events/wording/reason-error.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { releaseHold } from '../../bookings/restore-holds.ts';
 import { isBoard } from '../../delivery/sinks/board.ts';
 import { reasonFields } from '../../events/wording/reasons.ts';

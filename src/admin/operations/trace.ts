@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Ride, rideSchema, type WeicheEvent } from '../../events/event.ts';
 import { inEnglish } from '../../events/wording/reasons.ts';
 import { sinkHealth } from '../../health/sinks.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { bookingStateSchema } from '../../events/event.ts';
 import { typeMatcher } from '../../routing/event-patterns.ts';
 import type { TagClause } from '../../store/events/log-selection.ts';

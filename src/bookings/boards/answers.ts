@@ -2,7 +2,7 @@
 // what has come in since.
 
 import { hash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   type Answer,
   type Confirmation,

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CommonSinkSettings } from '../../delivery/sinks/sink.ts';
 import { type SourceSettings, senderOfEvent } from '../../intake/sources/registry.ts';
 import { eraseEvent, readContacts, readTexts } from '../../store/events/erase-events.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { IdList } from '../../events/gateway-data.ts';
 import { coded } from '../../events/wording/reasons.ts';
 import { reasonSchema } from '../../platform/reason-schema.ts';

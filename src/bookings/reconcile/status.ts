@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { coded, reasonFields } from '../../events/wording/reasons.ts';
 import type { ReconcileSettings } from '../../intake/sources/rufbusle/schedule-settings.ts';
 import type { Reason } from '../../platform/reason.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { assign } from '../../admin/operations/operators.ts';
 import { sinksToldText } from '../../events/wording/handover.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { EventSummary } from '../../admin/event-summary.ts';
 import { MAX_PER_PAGE } from '../../admin/fields.ts';
 import { perform } from '../../admin/operation.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { type ReroutedBooking, reroute } from '../../admin/operations/operators.ts';
 import { moveText, sinksToldText } from '../../events/wording/handover.ts';
 import { counted } from '../../events/wording/values.ts';

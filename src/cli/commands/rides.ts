@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { type DayTrip, listRides } from '../../admin/operations/rides.ts';
 import { totalsOf } from '../../events/ride-list.ts';
 import { confirmationText } from '../../events/wording/confirmation.ts';

@@ -1,5 +1,5 @@
 import { Agent, request } from 'undici';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Operation } from '../../admin/operation.ts';
 import { UserError } from '../../platform/errors.ts';
 

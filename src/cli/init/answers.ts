@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { amqpSettings } from '../../delivery/sinks/amqp/kind.ts';
 import { mailbox, mailboxes } from '../../delivery/sinks/email/addresses.ts';
 import { smtpSettings } from '../../delivery/sinks/email/smtp-settings.ts';

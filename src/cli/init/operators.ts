@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { mailboxes } from '../../delivery/sinks/email/addresses.ts';
 import { httpUrl, name } from '../../platform/config-values.ts';
 

@@ -1,7 +1,7 @@
 // A board is read from the bookings that its sink holds (bookings/boards/), so a delivery has nothing to write.
 // It only tells the record whether the board shows the event's booking.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import type { WeicheEvent } from '../../events/event.ts';
 import { bookingHappening, bookingSummary } from '../../events/wording/booking.ts';
 import { LANGUAGES } from '../../events/wording/language.ts';

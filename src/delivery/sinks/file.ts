@@ -1,6 +1,6 @@
 import { access, constants, type FileHandle, mkdir, open, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { coded, inEnglish } from '../../events/wording/reasons.ts';
 import { sync } from '../../platform/durable-files.ts';
 import { errorCode } from '../../platform/errors.ts';

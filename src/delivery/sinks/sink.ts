@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { WeicheEvent } from '../../events/event.ts';
 import type { Language } from '../../events/wording/language.ts';
 import { duration, positiveNumber } from '../../platform/config-values.ts';

@@ -1,5 +1,5 @@
 import { Liquid, LiquidError, toValue } from 'liquidjs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EVENT_FIELDS, rideSchema, type WeicheEvent } from '../../events/event.ts';
 import type { Language } from '../../events/wording/language.ts';
 import { stringifyExactly } from '../../platform/exact-json.ts';

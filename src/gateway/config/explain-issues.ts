@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type ConfigIssue, formatPath, type Path, type Report } from '../../platform/config-issue.ts';
 import { valueAt } from '../../platform/json.ts';
 import { nearest, suggestion } from '../../platform/suggestions.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GATEWAY_EVENT_TYPES } from '../../events/event-types.ts';
 import { SENDERS } from '../../intake/sources/registry.ts';
 import type { Path } from '../../platform/config-issue.ts';

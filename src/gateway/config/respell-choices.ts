@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isJsonObject } from '../../platform/json.ts';
 
 type Schema = z.core.$ZodType;

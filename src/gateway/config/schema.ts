@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net';
-import { z } from 'zod';
+import * as z from 'zod';
 import { alarmSettings } from '../../health/alarms/settings.ts';
 import { sourceSettings } from '../../intake/sources/registry.ts';
 import { duration, httpUrl, name, oneOrMany, secret, trimmedText } from '../../platform/config-values.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SINK_KINDS } from '../../delivery/sinks/registry.ts';
 import type { Destination, Sink, SinkContext, SinkKind } from '../../delivery/sinks/sink.ts';
 import { gtfs } from '../../timetable/sink/kind.ts';

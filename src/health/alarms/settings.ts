@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ALARM_KINDS } from '../../events/event-types.ts';
 import { duration, httpUrl, name, oneOrMany, wholeNumber } from '../../platform/config-values.ts';
 import { duringSettings } from '../../routing/during.ts';

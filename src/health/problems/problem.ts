@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ALARM_KINDS, type ProblemCode, STATUS_ONLY_CODES } from '../../events/event-types.ts';
 import type { AlarmData } from '../../events/gateway-data.ts';
 import { countText, problemWording } from '../../events/wording/problems.ts';

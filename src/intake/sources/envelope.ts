@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EVENT_FIELDS } from '../../events/event.ts';
 import { toRfc3339 } from '../../events/instant.ts';
 import type { Payload } from '../../events/payload.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { WeicheEvent } from '../../events/event.ts';
 import { oneOrMany } from '../../platform/config-values.ts';
 import { valueAt } from '../../platform/json.ts';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { BookingState } from '../../events/event.ts';
 import { TEST_PREFIX } from '../../events/event-types.ts';
 import type { Payload } from '../../events/payload.ts';

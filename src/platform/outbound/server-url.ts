@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** The URL of a database, a broker or a mail server, taken apart and percent-decoded. */
 export interface ServerAddress {

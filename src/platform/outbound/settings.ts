@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { rootCertificates } from 'node:tls';
-import { z } from 'zod';
+import * as z from 'zod';
 import { httpUrl, oneOrMany } from '../config-values.ts';
 import { errorCode, UserError } from '../errors.ts';
 

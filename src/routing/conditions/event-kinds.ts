@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { isBookingType } from '../../events/booking.ts';
 import { eventSchema, rideSchema, type WeicheEvent } from '../../events/event.ts';
 import { GATEWAY_EVENT_TYPES, GATEWAY_SOURCE } from '../../events/event-types.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { WeicheEvent } from '../../events/event.ts';
 
 /** A value that a condition can read. `dyn` is for one that may be null, or whose type is not fixed. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { byteSize, duration, flag, oneOrMany, secret, wholeNumber } from '../../platform/config-values.ts';
 import { wellFormedAddress } from '../../platform/outbound/server-url.ts';
 

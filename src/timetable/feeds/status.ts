@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { inEnglish, reasonFields } from '../../events/wording/reasons.ts';
 import { type Reason, reasonOfError } from '../../platform/reason.ts';
 import { reasonSchema } from '../../platform/reason-schema.ts';

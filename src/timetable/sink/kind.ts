@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { httpSettings } from '../../delivery/sinks/http/settings.ts';
 import type { SinkKind } from '../../delivery/sinks/sink.ts';
 import { everySink } from '../../delivery/sinks/sink.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, httpUrl, secret, wholeNumber } from '../../../platform/config-values.ts';
 import { isLoopback } from '../../../platform/outbound/address.ts';
 import { wellFormedAddress } from '../../../platform/outbound/server-url.ts';

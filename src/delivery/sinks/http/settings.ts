@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LANGUAGES } from '../../../events/wording/language.ts';
 import { duration, httpUrl, oneOrMany, wholeNumber } from '../../../platform/config-values.ts';
 import { everySink } from '../sink.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration } from '../../../platform/config-values.ts';
 import { serverAddress, serverUrl } from '../../../platform/outbound/server-url.ts';
 import { everySink, type SinkKind } from '../sink.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration, httpUrl, secret } from '../../../platform/config-values.ts';
 import type { SinkKind } from '../sink.ts';
 import { everySink } from '../sink.ts';

@@ -1,6 +1,6 @@
 // Consumers import this file through the package, so it loads nothing of the gateway.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { type BookingEvent, bookingEventSchema, mayBeMissing } from '../../../events/booking-event.ts';
 
 const service = z.object({ id: z.string(), name: z.string() });

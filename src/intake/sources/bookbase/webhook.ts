@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isBookingType, stageOf } from '../../../events/booking.ts';
 import { dateOfDay, localTime, wallClock } from '../../../events/calendar.ts';
 import { canonicalType } from '../../../events/event-types.ts';

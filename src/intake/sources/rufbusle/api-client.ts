@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { localDate } from '../../../events/calendar.ts';
 import { coded } from '../../../events/wording/reasons.ts';
 import { MEGABYTE } from '../../../platform/format.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type BookingState, bookingStateSchema } from '../../../events/event.ts';
 import { coded } from '../../../events/wording/reasons.ts';
 import { isJsonObject, type JsonObject, valueAt } from '../../../platform/json.ts';

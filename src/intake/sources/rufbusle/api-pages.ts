@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { coded } from '../../../events/wording/reasons.ts';
 import type { CodedReason } from '../../../platform/reason.ts';
 import { ApiError } from './api-error.ts';

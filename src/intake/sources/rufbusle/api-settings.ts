@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration, httpUrl, positiveNumber, secret } from '../../../platform/config-values.ts';
 import { isLoopback } from '../../../platform/outbound/address.ts';
 import { assumptions } from './assumptions.ts';

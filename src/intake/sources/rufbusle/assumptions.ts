@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag, oneOrMany, trimmedText } from '../../../platform/config-values.ts';
 import { rufbusleBooking } from './booking.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration, flag, oneOrMany, timeOfDay, wholeNumber } from '../../../platform/config-values.ts';
 import { listSchedule } from '../../../routing/settings.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration, oneOrMany } from '../../../platform/config-values.ts';
 import { PRESET_NAMES } from './presets/registry.ts';
 

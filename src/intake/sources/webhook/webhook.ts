@@ -3,7 +3,7 @@
 
 import { hash } from 'node:crypto';
 import { parse as parseForm } from 'node:querystring';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Payload } from '../../../events/payload.ts';
 import { coded } from '../../../events/wording/reasons.ts';
 import type { JsonObject } from '../../../platform/json.ts';
