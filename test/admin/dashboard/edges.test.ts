@@ -73,17 +73,17 @@ test('each kind of sink has its name, and its trouble is not shown at a source t
   await weiche.reload({
     redis: redis.url,
     sources: { praxis: SOURCES.praxis },
-    sinks: { praxis: { type: 'board', token }, reporting: { type: 'postgres', url: 'postgres://127.0.0.1:1/rides' } },
-    routes: [{ name: 'all', events: 'booking.*', to: ['praxis', 'reporting'] }],
+    sinks: { page: { type: 'board', token }, praxis: { type: 'postgres', url: 'postgres://127.0.0.1:1/rides' } },
+    routes: [{ name: 'all', events: 'booking.*', to: ['page', 'praxis'] }],
   });
   await adminClient(weiche).post('/api/sinks/praxis/pause');
   await show(page, '');
   const node = (id: string) => page.locator(`[data-node="${id}"]`).innerText();
   await expect.poll(() => node('sink:praxis')).toContain('Paused');
-  expect([await node('source:praxis'), await node('sink:praxis'), await node('sink:reporting')]).toEqual([
+  expect([await node('source:praxis'), await node('sink:page'), await node('sink:praxis')]).toEqual([
     expect.stringMatching(/^praxis BookBase\s+Ready/),
-    expect.stringMatching(/^praxis Board\s/),
-    expect.stringMatching(/^reporting PostgreSQL\s/),
+    expect.stringMatching(/^page Board\s/),
+    expect.stringMatching(/^praxis PostgreSQL\s/),
   ]);
   await adminClient(weiche).post('/api/sinks/praxis/resume');
 });
