@@ -2,6 +2,7 @@
 
 import { Option } from 'commander';
 import * as z from 'zod';
+import { TEST_PREFIX } from '../events/event-types.ts';
 import type { Sender } from '../intake/sources/sender.ts';
 import { type Request, withValueIn } from '../intake/sources/webhook/places.ts';
 import { UserError } from '../platform/errors.ts';
@@ -51,7 +52,10 @@ function idFor(field: string, name: string, rides: SourceRides | undefined): [fi
   }
   const known = rides?.namesOf(field) ?? [];
   if (known.length === 0) {
-    throw new UserError(`ride.${field} comes from the timetable, and dataDir has none for this source yet.`, 2);
+    throw new UserError(
+      `ride.${field} comes from the timetable, and this source has none yet. A gtfs sink fetches it once \`weiche serve\` runs.`,
+      2,
+    );
   }
   const found = known.find((each) => each.name === name);
   if (!found) throw unknownName(`ride.${field}`, name, [...new Set(known.map((each) => each.name))]);
@@ -64,10 +68,18 @@ function withValue(object: unknown, [key, ...rest]: string[], value: unknown): u
   return { ...fields, [key]: withValue(fields[key], rest, value) };
 }
 
+/** A sample's made-up stops are on no real trip, which would leave the ride without names and a time. */
+function withStopsOfTrip(data: unknown, rides: SourceRides | undefined): unknown {
+  if (!isJsonObject(data)) return data;
+  const ends = rides?.feeds.map(({ index }) => index?.endsOf(String(data.tripId))).find(Boolean) ?? {};
+  const replacements = Object.entries(ends).filter(([field]) => String(data[field]).startsWith(TEST_PREFIX));
+  return { ...data, ...Object.fromEntries(replacements) };
+}
+
 /** A copy of a booking's `data` with the assignments applied. A leading `data.` or `booking.` may be left out. */
 export function withFieldsSet(data: unknown, assignments: string[], sender: Sender, rides: SourceRides | undefined) {
   const fields = new Map(sender.bookings && fieldsOf(sender.bookings.data));
-  return assignments.reduce((result, assignment) => {
+  const changed = assignments.reduce((result, assignment) => {
     const [, given, text] = /^(?:data\.)?([^=]+)=(.*)$/s.exec(assignment) ?? [];
     if (given === undefined || text === undefined) throw new UserError('--set takes field=value, such as seats=3.', 2);
     const [name, value] = given.startsWith('ride.') ? idFor(given.slice('ride.'.length), text, rides) : [given, text];
@@ -76,6 +88,7 @@ export function withFieldsSet(data: unknown, assignments: string[], sender: Send
     if (!field) throw unknownName(`${sender.title} field`, name, [...fields.keys()]);
     return withValue(result, path.split('.'), typedValue(name, field, value));
   }, data);
+  return withStopsOfTrip(changed, rides);
 }
 
 /** No schema says what type a field has, so a value that is JSON counts as that, and any other as text. */

@@ -69,8 +69,9 @@ test('each ride reaches its operator, and a wheelchair the duty desk too', async
   expect(subjectsAtTaxi(byMode)[0]).toContain(' neustadt, ');
 });
 
-test('explain names the condition that holds', async () => {
+test("explain gives a sample of a line that trip's stops and time, and names the condition that holds", async () => {
   const { stdout } = await weiche.cli('explain', 'altdorf', '--set', 'ride.line=R7');
+  expect(stdout).toMatch(/^Ride: .* 07:40 Rathaus → Bahnhof, /m);
   expect(stdout).toMatch(/✓ wheelchair .*: when is true: data.wheelchairUsers > 0\n/);
 });
 

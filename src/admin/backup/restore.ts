@@ -1,6 +1,7 @@
 import type { FileHandle } from 'node:fs/promises';
 import * as z from 'zod';
 import { placeHolds } from '../../bookings/restore-holds.ts';
+import { scheduleGap } from '../../bookings/ride-lists/due-lists.ts';
 import { UserError } from '../../platform/errors.ts';
 import {
   beginCopyIn,
@@ -78,7 +79,7 @@ export interface Restored {
 /** Replaces all that the store holds. No gateway may be running on it. */
 export async function restore(
   store: Store,
-  { file, meta }: CheckedBackup,
+  { file, header, meta }: CheckedBackup,
   { dataDir, retention, replacesFeeds }: { dataDir: string; retention: number; replacesFeeds: boolean },
 ): Promise<Restored> {
   const files = new StagedFiles(dataDir);
@@ -95,6 +96,7 @@ export async function restore(
     const feeds = await files.moveIntoPlace(replacesFeeds);
     const holds = await placeHolds(store, meta.queued ?? '0');
     await markRecovered(store);
+    await scheduleGap(store).begin(Date.parse(header.startedAt));
     await finishCopyIn(store, meta);
     return { events: await store.redis.xlen(store.key('log')), feeds, holds };
   } finally {

@@ -31,6 +31,25 @@ export function latestDueList({ at, for: day }: ListSchedule, now: number): DueL
   return { dueAt, date: localDate(dueAt, day === 'tomorrow' ? 1 : 0) };
 }
 
+/** The list whose time has last passed, if that was after `since`. */
+export function listDueSince(schedule: ListSchedule, since: number, now: number): DueList | undefined {
+  const list = latestDueList(schedule, now - EARLY_MS);
+  return list.dueAt > since ? list : undefined;
+}
+
+/**
+ * A backup holds no schedules, so nothing would fire for a list whose time came after it. A restore therefore leaves
+ * the backup's time here, until a worker has made up for those lists.
+ */
+export function scheduleGap(store: Store) {
+  const gaps = new Documents<number>(store, 'reconciliation:gap');
+  return {
+    begin: (since: number) => gaps.write('lists', since),
+    since: () => gaps.read('lists'),
+    close: () => gaps.remove('lists'),
+  };
+}
+
 /**
  * Records that a schedule has fired. If it fires twice for one list, the second list is dropped as a duplicate. But
  * a first firing that now lies in the future came from a wrong clock, and its list lacked the later bookings. Then

@@ -7,7 +7,7 @@ import type { ListReconciliation } from '../../events/gateway-data.ts';
 import { hasRides, type SourceSettings } from '../../intake/sources/registry.ts';
 import type { ListSchedule } from '../../routing/settings.ts';
 import { daily, type Schedule, type Tasks } from '../../store/tasks.ts';
-import { dueLists, markListDue, sendDueLists } from './due-lists.ts';
+import { dueLists, listDueSince, markListDue, scheduleGap, sendDueLists } from './due-lists.ts';
 import { type OperatorListDependencies, OperatorLists } from './operator-lists.ts';
 
 const RIDE_LIST = 'ride-list';
@@ -48,6 +48,7 @@ export class ListTasks {
   /** Sends the lists that an earlier process left due. A source that is reconciled has a run at each start anyway. */
   async catchUp(): Promise<void> {
     await this.#operatorLists.forgetRuns();
+    await this.#makeUpForRestore();
     const sources = new Set([...this.#scheduled.values()].map(({ source }) => source));
     for (const source of sources) if (!this.deps.reconciled.has(source)) await this.#requestSending(source);
   }
@@ -65,6 +66,19 @@ export class ListTasks {
       await lists.sendScheduled(source, list, outcome);
       return true;
     });
+  }
+
+  async #makeUpForRestore(): Promise<void> {
+    const gap = scheduleGap(this.deps.store);
+    const since = await gap.since();
+    if (since === undefined) return;
+    for (const [key, { source, list }] of this.#scheduled) {
+      const missed = listDueSince(list, since, Date.now());
+      if (!missed) continue;
+      await dueLists(this.deps.store, source).write(key, missed);
+      await this.#requestSending(source);
+    }
+    await gap.close();
   }
 
   async #markDue(key: string): Promise<void> {

@@ -23,7 +23,7 @@ export function define(command: Command): void {
       examples(
         'rides',
         'rides tomorrow --operator taxi-mueller',
-        'rides --search "Rathaus 7:40"',
+        'rides tomorrow --search "Rathaus 7:40"',
         'rides 12.08.2027 --csv > fahrten.csv',
       ),
     )

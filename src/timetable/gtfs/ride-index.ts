@@ -75,6 +75,19 @@ export class RideIndex {
     return of === 'stops' ? [...ids, ...this.areaNames.keys()] : ids;
   }
 
+  /** The ids of the places where a trip first picks up and last drops off. */
+  endsOf(tripId: string): { boardingStopId: string; alightingStopId: string } | undefined {
+    const { times, trips, stops } = this.tables;
+    const trip = positionOf(trips?.ids, tripId);
+    if (!times || trip === undefined) return undefined;
+    const calls = callsOf(times.calls, trip);
+    const idOf = (call?: Call) =>
+      call && (call.place < 0 ? times.areas[~call.place]?.id : idAt(stops?.ids, call.place));
+    const boardingStopId = idOf(calls.find(({ flags }) => !(flags & NO_PICKUP)));
+    const alightingStopId = idOf(calls.findLast(({ flags }) => !(flags & NO_DROP_OFF)));
+    return boardingStopId && alightingStopId ? { boardingStopId, alightingStopId } : undefined;
+  }
+
   private nameOf(id: string): string | undefined {
     return this.tables.stops?.names[positionOf(this.tables.stops?.ids, id) ?? -1] ?? this.areaNames.get(id);
   }

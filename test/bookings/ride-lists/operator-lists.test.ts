@@ -1,4 +1,7 @@
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { checkBackup, restore } from '../../../src/admin/backup/restore.ts';
 import { placeHolds } from '../../../src/bookings/restore-holds.ts';
 import { RideLists } from '../../../src/bookings/ride-lists/ride-lists.ts';
 import { localTime } from '../../../src/events/calendar.ts';
@@ -125,6 +128,30 @@ test("after a restore, an operator's waiting list is held until its towns are re
   });
   const holds = await placeHolds(store, '+inf');
   expect(holds.get('taxi-list')?.sources).toEqual(['altdorf', 'neustadt']);
+});
+
+test('a list whose time came after the backup is sent after the restore, and an earlier one is not', async () => {
+  const minutesAgo = (minutes: number) => Date.now() - minutes * 60_000;
+  const listAt = (minutes: number, to: string) => ({ at: localTime(minutesAgo(minutes)).toFormat('HH:mm'), to });
+  const operators = [
+    { ...taxi, rideList: listAt(20, 'taxi-list') },
+    { ...bus, rideList: listAt(60, 'bus-list') },
+  ];
+  const towns = await startTowns({ operators });
+  await towns.start();
+  await towns.stop();
+  const { store } = towns.parts();
+  const path = join(towns.weiche.dir, 'weiche.backup');
+  await towns.weiche.cli('backup', path);
+  const backup = await checkBackup(await open(path), path);
+  backup.header.startedAt = new Date(minutesAgo(40)).toISOString();
+  await restore(store, backup, { dataDir: towns.weiche.dir, retention: 86_400_000, replacesFeeds: false });
+  await backup.file.close();
+  await towns.start();
+  await expect.poll(() => towns.listsAt('taxi-list')).toMatchObject([{ data: { reconciliation: 'fresh' } }]);
+  await expect.poll(() => store.redis.keys(store.key('documents', 'reconciliation:[lg][ia][sp]*'))).toEqual([]);
+  await towns.settled();
+  expect(towns.listsAt('bus-list')).toEqual([]);
 });
 
 test("check knows a list's sink", async () => {

@@ -5,6 +5,12 @@ const route = (keys: string) => `${BASE}  - { name: r, to: [archive, dispatch], 
 const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
 
 describe('errors', () => {
+  test('an unset mail password is one error', async () => {
+    const smtp = '{ host: mail.example, user: weiche, password: "${UNSET}" }';
+    const mail = `sinks:\n  mail: { type: email, smtp: ${smtp}, from: a@example.org, to: b@example.org }`;
+    expect(await errorsOf(BASE.replace('sinks:', mail))).toEqual(matching(/UNSET is not set/));
+  });
+
   test('come all at once, each on its line, with the nearest name', async () => {
     const errors = await errorsOf(
       `Retention: 3d

@@ -67,7 +67,10 @@ const server = z
   })
   .refine((set) => !(set.password && set.oauth2), 'takes `password` or `oauth2`, not both')
   .refine((set) => set.user || !(set.password || set.oauth2), 'needs `user` to log in')
-  .refine((set) => !set.user || set.password || set.oauth2, 'needs `password` or `oauth2` for its `user`');
+  .refine(
+    (set) => !set.user || set.password !== undefined || set.oauth2,
+    'needs `password` or `oauth2` for its `user`',
+  );
 
 /** The fields that a URL spells; undefined if it is no SMTP URL. */
 function fieldsOf(text: string): object | undefined {
