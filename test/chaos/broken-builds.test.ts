@@ -15,7 +15,7 @@ const NO_HANDOVER: Patch = [/isMovedBy\(\s*choice\d*,\s*oldFacts\s*\)\s*\{/, '$&
 const ALWAYS_WELL: Patch = [/problems\d*\[\s*0\s*\]\s*\?\.\s*severity\s*\?\?/, ''];
 
 /** The rules that a campaign finds broken, on a copy of the build with these patches. */
-async function rulesBrokenBy(patches: Patch[], rounds: string[][], onTestFinished) {
+async function rulesBrokenBy(patches: Patch[], plan: { rounds: string[][]; isPlain?: boolean }, onTestFinished) {
   const copy = mkdtempSync(join(tmpdir(), 'weiche-broken-'));
   onTestFinished(() => rmSync(copy, { recursive: true }));
   for (const name of [
@@ -35,7 +35,7 @@ async function rulesBrokenBy(patches: Patch[], rounds: string[][], onTestFinishe
     writeFileSync(path, readFileSync(path, 'utf8').replace(from, to));
   }
   // There is no use in waiting for a broken build to come right.
-  const run = { seed: 'broken', rate: 60, events: 200, rounds, patienceMs: 0, bin: join(copy, 'dist/cli/main.js') };
+  const run = { seed: 'broken', rate: 60, events: 200, ...plan, patienceMs: 0, bin: join(copy, 'dist/cli/main.js') };
   const { violations } = await runCampaign({ ...run, store: 'managed' }, onTestFinished);
   return violations.map(({ rule }) => rule);
 }
@@ -44,7 +44,9 @@ test.concurrent('a gateway that acknowledges before it writes is caught losing e
   expect,
   onTestFinished,
 }) => {
-  expect(await rulesBrokenBy([ACKNOWLEDGES_EARLY], [['kill-both']], onTestFinished)).toContain('lost');
+  expect(
+    await rulesBrokenBy([ACKNOWLEDGES_EARLY], { rounds: [['kill-both']], isPlain: true }, onTestFinished),
+  ).toContain('lost');
 });
 
 // To save time, one build has three defects. Each breaks a rule that the others do not.
@@ -52,7 +54,11 @@ test.concurrent('a gateway without the order rule, without handover and with a h
   expect,
   onTestFinished,
 }) => {
-  const rules = await rulesBrokenBy([NO_ORDER_RULE, NO_HANDOVER, ALWAYS_WELL], [['broken-timetable']], onTestFinished);
+  const rules = await rulesBrokenBy(
+    [NO_ORDER_RULE, NO_HANDOVER, ALWAYS_WELL],
+    { rounds: [['broken-timetable']] },
+    onTestFinished,
+  );
   expect(rules).toContain('stale by last message');
   expect(rules).toContain('with a wrong operator');
   expect(rules).toContain('all is well, though it is not');

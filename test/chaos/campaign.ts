@@ -48,7 +48,7 @@ async function drive(rig: Rig, options: CampaignOptions, rounds: Round[], audit:
     // A change without a webhook is left for the next audit, until a reconciliation has had its turn.
     const finishedBy = performance.now() - 2 * RECONCILE_EVERY_MS;
     const isLast = index === options.rounds.length - 1;
-    const violations = isLast ? [] : await audit.run(finishedBy, kinds.join(', '));
+    const violations = isLast || rig.isPlain ? [] : await audit.run(finishedBy, kinds.join(', '));
     rounds.push(round);
     options.onRound?.(round, violations);
   }
@@ -57,10 +57,14 @@ async function drive(rig: Rig, options: CampaignOptions, rounds: Round[], audit:
     await until('an acknowledgement', () => traffic.acknowledged > before, MAX_WAIT_MS);
   }
   await traffic.finish();
-  await admin.reconcile();
-  await audit.run(performance.now(), 'the last event');
+  if (!rig.isPlain) {
+    await admin.reconcile();
+    await audit.run(performance.now(), 'the last event');
+  }
   await until('the outboxes to drain', rig.isDrained, MAX_WAIT_MS);
-  await rig.noteDeadLetters();
+  // A refusal may have been written down only after the last round.
+  await tidyUp(rig);
+  await until('the replays to drain', rig.isDrained, MAX_WAIT_MS);
 }
 
 async function judge(rig: Rig, audit: Audit) {
@@ -76,7 +80,7 @@ async function judge(rig: Rig, audit: Audit) {
       seen,
     ),
   );
-  const bookings = audit.unblamed(performance.now());
+  const bookings = rig.isPlain ? [] : audit.unblamed(performance.now());
   const withdrawals = ofOperators.flatMap(({ taken }) => taken.filter(({ isWithdrawn }) => isWithdrawn));
   return {
     tallies,

@@ -12,8 +12,8 @@ export const OPERATOR_SINKS = ['taxi', 'board', 'van', 'bus'];
 /** With its personal data. */
 export const getsEveryEvent = (sink: string) => sink !== 'mail' && !OPERATOR_SINKS.includes(sink);
 
-/** The sources and rules, for these sinks. */
-export function configFor(district: District, sinks: Record<string, object>) {
+/** The sources and rules, for these sinks. Without a district, there is no API, no timetable and no operator. */
+export function configFor(district: District | undefined, sinks: Record<string, object>) {
   const others = Object.keys(sinks).filter(getsEveryEvent);
   return {
     listen: '127.0.0.1:0',
@@ -22,8 +22,8 @@ export function configFor(district: District, sinks: Record<string, object>) {
     sources: {
       musterstadt: {
         ...SOURCES.musterstadt,
-        api: { url: district.api.url, key: API_KEY, rateLimit: API_RATE_LIMIT },
-        reconcile: { every: `${RECONCILE_EVERY_MS}ms` },
+        api: district && { url: district.api.url, key: API_KEY, rateLimit: API_RATE_LIMIT },
+        reconcile: district && { every: `${RECONCILE_EVERY_MS}ms` },
       },
       praxis: SOURCES.praxis,
       shop: {
@@ -33,8 +33,8 @@ export function configFor(district: District, sinks: Record<string, object>) {
         fields: { id: 'body.id', type: 'body.type', subject: 'body.order.id', occurredAt: 'body.at' },
       },
     },
-    sinks: { ...sinks, timetable: { type: 'gtfs', source: 'musterstadt' } },
-    operators: [
+    sinks: { ...sinks, timetable: district && { type: 'gtfs', source: 'musterstadt' } },
+    operators: district && [
       { name: 'taxi', from: 'musterstadt', when: 'data.transportMode == "TAXI"', to: ['taxi', 'board'] },
       {
         name: 'van',
@@ -48,7 +48,7 @@ export function configFor(district: District, sinks: Record<string, object>) {
     routes: [
       { name: 'all', events: ['booking.*', 'order.*'], to: others },
       { name: 'wheelchair', from: 'musterstadt', events: 'booking.*', when: 'data.wheelchairUsers > 0', to: 'mail' },
-      { name: 'refetch', from: 'musterstadt', events: 'feed.updated', to: 'timetable' },
+      ...(district ? [{ name: 'refetch', from: 'musterstadt', events: 'feed.updated', to: 'timetable' }] : []),
     ],
   };
 }

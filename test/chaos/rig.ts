@@ -20,6 +20,8 @@ export interface RigOptions {
   /** Events a second. */
   rate: number;
   mounts?: boolean;
+  /** Only webhooks and routes, which takes far less time: no API, timetable, operators or health. */
+  isPlain?: boolean;
   /** Also Postgres, RabbitMQ and Mosquitto, which take seconds to start. */
   hasServers?: boolean;
   /** The gateway gets a clock that can jump. That needs a C compiler. */
@@ -68,6 +70,7 @@ export async function buildRig(options: RigOptions, releases: (() => unknown)[])
     file: archiveAt(join(disk.dir, 'events.jsonl')),
     board: boardAt(() => receivers[0].url),
   };
+  if (options.isPlain) for (const name of OPERATOR_SINKS) delete sinks[name];
 
   function config(node: string, reloads: number) {
     const settings = Object.entries(sinks).map(([name, { settings }]) => {
@@ -75,7 +78,11 @@ export async function buildRig(options: RigOptions, releases: (() => unknown)[])
       const own = name === 'http' && { headers: { 'X-Node': node }, concurrency: 32 + (reloads % 2) };
       return [name, { ...settings, timeout, personalData: getsEveryEvent(name) ? 'include' : undefined, ...own }];
     });
-    return { ...configFor(district, Object.fromEntries(settings)), dataDir: disk.dir, redis: store.settings };
+    return {
+      ...configFor(options.isPlain ? undefined : district, Object.fromEntries(settings)),
+      dataDir: disk.dir,
+      redis: store.settings,
+    };
   }
   const roles = options.store === 'managed' ? [undefined] : (options.roles ?? ['receiver', 'worker', undefined]);
   const nodes = roles.map((role, index) => {
@@ -90,11 +97,13 @@ export async function buildRig(options: RigOptions, releases: (() => unknown)[])
 
   const admin = new Admin(nodes);
   releases.push(() => admin.stop());
-  // A first reconciliation would take the campaign's bookings for older ones, and mail them as one list.
-  await admin.reconcile();
-  void admin.watch();
+  if (!options.isPlain) {
+    // A first reconciliation would take the campaign's bookings for older ones, and mail them as one list.
+    await admin.reconcile();
+    void admin.watch();
+  }
 
-  const traffic = new Traffic(options.seed, options.rate, district);
+  const traffic = new Traffic(options.seed, options.rate, district, !options.isPlain);
   const front = await startFront(receivers, traffic, random);
   releases.push(front.stop, () => traffic.close());
   traffic.start(`${front.url}/`);
@@ -103,8 +112,10 @@ export async function buildRig(options: RigOptions, releases: (() => unknown)[])
   const keysOf = (kind: string) => Object.keys(sinks).map((sink) => `{weiche}:${kind}:${sink}`);
   return {
     kind: options.store,
+    isPlain: options.isPlain,
     configDir: configs.dir,
-    ...{ disk, redisDir, store, clock, district, remotes, servers, sinks, nodes, receivers, admin, front, traffic },
+    remotes: Object.fromEntries(Object.entries(remotes).filter(([name]) => name in sinks)),
+    ...{ disk, redisDir, store, clock, district, servers, sinks, nodes, receivers, admin, front, traffic },
     outages: [] as Period[],
     restores: [] as Period[],
     /** The worker that holds the HTTP sink. */

@@ -33,8 +33,8 @@ const stateAfter = (stage: string) => (CLOSED.includes(stage) ? stage : 'open');
  * One ride in eight is for tomorrow, which reconciliation compares every few seconds. Those rides change without a
  * word, and lose webhooks.
  */
-export function ride(id: string, isMailed: boolean, trips: Trip[], random: Random): Stage[] {
-  const isTomorrow = random.chance(1 / 8);
+export function ride(id: string, isMailed: boolean, trips: Trip[], hasApi: boolean, random: Random): Stage[] {
+  const isTomorrow = hasApi && random.chance(1 / 8);
   const rideDate = isTomorrow ? DAYS[0] : random.pick(DAYS.slice(2));
   const stages = ['created', ...(isTomorrow && random.chance(0.5) ? ['changed'] : []), ...random.pick(ENDS)];
   const draw = () => ({ trip: random.pick(trips), transportMode: random.chance(0.25) ? 'TAXI' : 'BUS' });

@@ -38,6 +38,7 @@ export class Traffic {
     seed: string,
     private readonly perSecond: number,
     private readonly district: District,
+    private readonly hasApi: boolean,
   ) {
     this.#random = new Random(`${seed}/bookings`);
     const habits = { duplicate: 0.1, reorder: 0.15, holdMs: 1000, concurrency: 64, timeScale: MINUTE_MS / 60_000 };
@@ -123,7 +124,11 @@ export class Traffic {
   #draw(number: number, isMailed: boolean): [source: string, subject: string, Stage[]] {
     const [random, share] = [this.#random, isMailed ? 0 : this.#random.next()];
     if (share < 0.6)
-      return ['musterstadt', `bkg_${number}`, ride(`bkg_${number}`, isMailed, this.district.trips, random)];
+      return [
+        'musterstadt',
+        `bkg_${number}`,
+        ride(`bkg_${number}`, isMailed, this.district.trips, this.hasApi, random),
+      ];
     if (share < 0.85) return ['praxis', `apt_${number}`, appointment(`apt_${number}`, random)];
     return ['shop', `ord_${number}`, order(`ord_${number}`)];
   }
