@@ -24,7 +24,7 @@ const TASK = 'revise';
 /** Node accepts one new connection in each turn of its event loop, so long turns would let webhooks queue up. */
 const BOOKINGS_PER_STEP = 16;
 /** One step is planned while Redis reads or writes the others. */
-const STEPS_AT_ONCE = 3;
+const STEPS_AT_ONCE = 4;
 /** Another node may go on accepting bookings by the old timetable for a moment, so they are looked at once more. */
 const SECOND_PASS_AFTER_MS = 5000;
 
