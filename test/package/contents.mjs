@@ -56,7 +56,9 @@ export function checkTree(folder) {
     assert(!locked[path].dev, `${path} is for development`);
     assert(satisfies(oldestNode, engines?.node ?? '*'), `${path}@${version} needs Node ${engines?.node}`);
   }
-  const needed = Object.keys(locked).filter((path) => path && !locked[path].dev && !locked[path].optional);
+  // `devOptional` marks what development needs, and a library can do without.
+  const isNeeded = ({ dev, optional, devOptional }) => !dev && !optional && !devOptional;
+  const needed = Object.keys(locked).filter((path) => path && isNeeded(locked[path]));
   assert.deepEqual(
     needed.filter((path) => !installed.includes(path)),
     [],
