@@ -67,5 +67,5 @@ export async function checkMissingRedis(folder, node) {
 
 /** It takes the mail templates, the feed's worker thread and most Lua scripts along. */
 export async function checkDemo(folder, node) {
-  assert.match(await run(folder, node, binIn(folder), 'demo', '--fast'), /agree on all \d+ bookings/);
+  assert.match(await run(folder, node, binIn(folder), 'demo', '--fast'), /agree on all \d+ bus bookings/);
 }
