@@ -40,8 +40,9 @@ test.each([
   await expect.poll(() => acknowledged.length, { timeout: 40_000 }).toBeGreaterThan(before + 50);
   sending = false;
   await load;
-  const kept = new Set(await accepted());
-  expect(acknowledged.filter((id) => !kept.has(id))).toEqual([]);
+  // The client may reconnect once more while the failover ends, and refuses commands meanwhile.
+  const lost = (kept: string[]) => acknowledged.filter((id) => !kept.includes(id));
+  await expect.poll(() => accepted().then(lost)).toEqual([]);
 
   await queue.add('after', {});
   await expect.poll(() => ran).toEqual(['after']);
