@@ -28,6 +28,7 @@ import { WorkerRole } from './worker.ts';
 const MEMORY_CHECK_MS = 3000;
 const FILE_CHECK_MS = 3000;
 const STORE_CHECK_MS = 1000;
+const FIRST_REPORT_MS = 1000;
 /** How long a stop or reload waits for deliveries in flight. Whatever a stop cuts off is sent again later. */
 const MAX_STOP_MS = 20_000;
 /** How long a stop waits for Redis to take note of it. */
@@ -115,6 +116,9 @@ export class Gateway {
       every(STORE_CHECK_MS, () => this.#checkStore(), logAs('the store could not be checked')),
       every(MEMORY_CHECK_MS, () => budget.check(), logAs("the store's memory could not be checked")),
     );
+    // A command that follows the start at once must find this node. Without Redis, the start goes on all the same.
+    const registered = this.core.redis.whenReady(this.core.store.redis, FIRST_REPORT_MS).then(() => this.#reportNode());
+    await ifInTime(FIRST_REPORT_MS, registered.catch(logAs('this node could not be registered')));
   }
 
   /** An empty store must be noticed before the worker writes to it. */
