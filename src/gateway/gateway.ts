@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { RequestListener } from 'node:http';
 import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
+import { Boards } from '../bookings/boards/boards.ts';
 import { serveConfirmation } from '../bookings/confirmations/page.ts';
 import { BodyBudget } from '../intake/body-budget.ts';
 import { publicApp } from '../intake/public-app.ts';
@@ -16,6 +17,7 @@ import { every, ifInTime } from '../platform/timers.ts';
 import { NODE_REPORT_MS, type NodeReport, removeNode, reportNode } from '../store/monitoring/nodes.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import { refuseNewerFormat } from '../store/store.ts';
+import { serveFeed } from '../timetable/feeds/serve-feed.ts';
 import { certificateFiles, redisCertificateFiles } from './config/certificate-files.ts';
 import { changedFiles, hashFiles, type LoadedFiles } from './config/loaded-files.ts';
 import type { Config } from './config/schema.ts';
@@ -53,6 +55,7 @@ function fixedSettings({ listen, admin, tls, redis, dataDir, instance }: Config)
 /** One running node: starts, reloads and stops the services, the listeners and the worker role in order. */
 export class Gateway {
   #services: Services;
+  #boards: Boards;
   #webhooks: Receiver | undefined;
   #worker: WorkerRole | undefined;
   #public: Listener | undefined;
@@ -76,6 +79,7 @@ export class Gateway {
   ) {
     this.#reportRefusal = refusalReporter(core.store, core.log);
     this.#services = createServices(core, config);
+    this.#boards = new Boards(this.#services);
   }
 
   static async start(config: Config, options: GatewayOptions): Promise<Gateway> {
@@ -147,8 +151,8 @@ export class Gateway {
     const app = publicApp(
       {
         webhooks: () => this.#webhooks,
-        serveFeed: (context, file) => this.#services.feeds.serve(context, file),
-        serveBoard: (context) => this.#services.boards.serve(context),
+        serveFeed: (context, file) => serveFeed(context, this.#services.feeds.servedAs(file)),
+        serveBoard: (context) => this.#boards.serve(context),
         serveConfirmation: (context, token) => serveConfirmation(this.#services, context, token),
         whyNotReady: readinessProbe(committer, budget),
       },
@@ -164,6 +168,7 @@ export class Gateway {
 
   #switchTo(services: Services): void {
     this.#services = services;
+    this.#boards = new Boards(services);
     this.#changedFiles = [];
     this.core.log.level = services.settings.logLevel;
     if (!this.options.roles.includes('receiver')) return;

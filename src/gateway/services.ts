@@ -1,4 +1,3 @@
-import { Boards } from '../bookings/boards/boards.ts';
 import { readCircumstances } from '../bookings/circumstances.ts';
 import { confirmationLinks } from '../bookings/confirmations/links.ts';
 import { Reconciler } from '../bookings/reconcile/reconciler.ts';
@@ -38,7 +37,6 @@ export interface Services extends Core {
   feeds: Feeds;
   reconciler: Reconciler;
   rerouter: Rerouter;
-  boards: Boards;
   alarms: Alarms;
   background: BackgroundService[];
 }
@@ -91,7 +89,6 @@ export function createServices(core: Core, settings: Config): Services {
     feeds,
     reconciler,
     rerouter,
-    boards: new Boards({ settings, rules, store, committer, log }),
     alarms,
     background,
   };

@@ -72,7 +72,7 @@ export class Heartbeat {
     const { heartbeat } = settings.alarms;
     if (!heartbeat || !(await this.#isAllWell())) return;
     signal.throwIfAborted();
-    const request = { url: heartbeat.url, dispatcher: outbound.dispatcher(), timeouts: TIMEOUTS, signal };
+    const request = { url: heartbeat.url, dispatcher: await outbound.dispatcher(), timeouts: TIMEOUTS, signal };
     // The URL is a secret. The errors of `httpGet` name no more of it than its origin.
     const reason = await httpGet(request, async ({ status }) => (status < 300 ? undefined : `HTTP ${status}`)).catch(
       (error: Error) => error.message,

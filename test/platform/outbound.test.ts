@@ -117,7 +117,7 @@ describe('a client', () => {
     const proxy = await started(startProxy('kreis:p@ss'));
     const outbound = new Outbound({ proxy: proxy.url }, folder, {});
     onTestFinished(() => outbound.close());
-    const from = { url: `${scheme}://feed.weiche.test/gtfs.zip`, dispatcher: outbound.dispatcher() };
+    const from = { url: `${scheme}://feed.weiche.test/gtfs.zip`, dispatcher: await outbound.dispatcher() };
     await expect(download(from, { path: join(folder, 'feed.zip'), maxBytes: 1 })).rejects.toMatchObject({
       message: `${scheme}://feed.weiche.test could not be reached: the proxy answered HTTP 407`,
       transient: true,

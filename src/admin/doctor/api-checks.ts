@@ -79,7 +79,7 @@ async function* tryAssumptions(api: RufbusleApi, signal: AbortSignal): AsyncGene
 
 /** Even a refusal has a Date header, so the request is sent without the key. */
 async function* tryClock({ url }: ApiSettings, outbound: Outbound, signal: AbortSignal): AsyncGenerator<Finding> {
-  const dispatcher = outbound.dispatcher();
+  const dispatcher = await outbound.dispatcher();
   const request = { url: `${url}/api/v1/openapi.json`, dispatcher, timeouts: CLOCK_TIMEOUTS, signal };
   const readDate = () =>
     httpGet(request, async ({ header }) => Date.parse(header('date') ?? '') + Number(header('age') ?? 0) * 1000);

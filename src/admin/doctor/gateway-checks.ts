@@ -52,8 +52,11 @@ export function publicUrlCheck(publicUrl: string, outbound: Outbound): Check {
     async *run() {
       if (!/^https:/i.test(base)) yield warning('Senders deliver only to https:// addresses. Put TLS in front.');
       const advice = 'Check that the reverse proxy passes requests on to `listen`.';
-      const found = await readiness(base, outbound.dispatcher(), AbortSignal.timeout(5000), advice).catch((error) =>
-        failed(`Cannot reach ${base} from here: ${connectionFailure(error).reason}. Try ${base}/readyz from outside.`),
+      const found = await readiness(base, await outbound.dispatcher(), AbortSignal.timeout(5000), advice).catch(
+        (error) =>
+          failed(
+            `Cannot reach ${base} from here: ${connectionFailure(error).reason}. Try ${base}/readyz from outside.`,
+          ),
       );
       yield found.status === 'ok' ? found : warning(found.detail);
     },

@@ -50,7 +50,7 @@ async function gatewayAddress(
 ): Promise<{ url: string; dispatcher: Dispatcher }> {
   if (given) {
     if (!httpUrl.safeParse(given).success) throw new UserError('--url must be an http:// or https:// address.', 2);
-    const dispatcher = new Outbound(config.outbound, config.baseDir).dispatcher();
+    const dispatcher = await new Outbound(config.outbound, config.baseDir).dispatcher();
     return { url: given.replace(/\/+$/, ''), dispatcher };
   }
   if (config.listen.port === 0) throw new UserError('`listen` has port 0, so give the address with --url.', 2);

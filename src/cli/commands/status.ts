@@ -6,7 +6,7 @@ import { overview } from '../../admin/operations/overview.ts';
 import { problemWording } from '../../events/wording/problems.ts';
 import { UserError } from '../../platform/errors.ts';
 import { formatAge, formatSize } from '../../platform/format.ts';
-import { formatTime, printTable } from '../format.ts';
+import { printTable } from '../format.ts';
 import { type ConfigOption, examples, type JsonOption, jsonOption } from '../options.ts';
 import { COMMAND_LINE, withServices } from '../run-operation.ts';
 import { print, printJson } from '../terminal.ts';
@@ -55,13 +55,7 @@ function printDetails({ now, sources, sinks, nodes, memory, charts }: Overview):
   );
   section(
     ['NODE', 'PID', 'ROLES', 'VERSION', 'STARTED'],
-    nodes.map(({ host, pid, roles, version, startedAt }) => [
-      host,
-      pid,
-      roles.join(', '),
-      version,
-      formatTime(startedAt),
-    ]),
+    nodes.map(({ host, pid, roles, version, startedAt }) => [host, pid, roles.join(', '), version, ago(startedAt)]),
   );
   const lastHour = Object.entries(charts.hour.series).map(
     ([what, counts]) => `${counts.reduce((sum, count) => sum + count)} ${what}`,

@@ -9,7 +9,7 @@ const CAUSES: Record<string, string> = {
 };
 
 /** A word processor puts these around a word in place of plain quotes. */
-export const IN_TYPOGRAPHIC_QUOTES = /^[„“”‚‘’]\S*[“”‘’]$/;
+export const IN_TYPOGRAPHIC_QUOTES = /^[\u2018-\u201e]\S*[\u2018-\u201e]$/;
 
 function causeOf(error: unknown): { cause: string } {
   const { code = 'unknown error' } = error as NodeJS.ErrnoException;

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
-import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
+import type { Dispatcher } from 'undici';
 import { chooseProxy, type ProxyRules, proxyRules } from './proxy-choice.ts';
 import { type OutboundSettings, trustedAuthorities } from './settings.ts';
 
@@ -13,7 +13,7 @@ export class Outbound {
   /** For the `ca` option of a TLS client: the usual roots and the private ones. Undefined without private ones. */
   readonly ca: string[] | undefined;
   readonly #rules: ProxyRules;
-  #dispatcher: Dispatcher | undefined;
+  #dispatcher: Promise<Dispatcher> | undefined;
 
   /** Connects to nothing. Throws a `UserError` if the CA file or a proxy variable is unusable. */
   constructor(settings: OutboundSettings, baseDir: string, env: NodeJS.ProcessEnv = process.env) {
@@ -27,12 +27,14 @@ export class Outbound {
   }
 
   /** For undici. It keeps connections alive, follows no redirect and retries nothing. */
-  dispatcher(): Dispatcher {
+  dispatcher(): Promise<Dispatcher> {
     this.#dispatcher ??= this.#createDispatcher();
     return this.#dispatcher;
   }
 
-  #createDispatcher(): Dispatcher {
+  async #createDispatcher(): Promise<Dispatcher> {
+    // As heavy as a sink's library, and most commands never call the outside.
+    const { Agent, Pool, ProxyAgent } = await import('undici');
     // One context for all connections: building it parses every root certificate.
     const tls = {
       timeout: CONNECT_TIMEOUT_MS,
@@ -57,6 +59,6 @@ export class Outbound {
 
   /** Ends all connections, and with them any request still running. */
   async close(): Promise<void> {
-    await this.#dispatcher?.destroy();
+    await (await this.#dispatcher)?.destroy();
   }
 }

@@ -60,7 +60,7 @@ function parse(text: string, report: Report): ParseResult | undefined {
   } catch (error) {
     if (!(error instanceof ParseError)) throw error;
     const where = error.range ? ` at character ${error.range.start + 1}` : '';
-    const hint = /[^=!<>]=[^=]|<>|\s(and|or|not)\s|[„“”‚‘’]/i.test(text)
+    const hint = /[^=!<>]=[^=]|<>|\s(and|or|not)\s|[\u2018-\u201e]/i.test(text)
       ? '; CEL has ==, !=, &&, || and !, and plain quotes'
       : '';
     report({ path: [], message: `not a valid condition${where}: ${error.summary}${hint}` });

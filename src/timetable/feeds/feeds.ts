@@ -1,4 +1,3 @@
-import type { Context } from 'koa';
 import { UserError } from '../../platform/errors.ts';
 import { unknownName } from '../../platform/suggestions.ts';
 import { every } from '../../platform/timers.ts';
@@ -11,7 +10,6 @@ import { type FeedState, keptVersion, publishedVersion, waitingVersion } from '.
 import type { FetchDependencies } from './fetch-feed.ts';
 import type { MaintenanceDependencies } from './maintenance.ts';
 import { FeedRecords } from './records.ts';
-import { serveFeed } from './serve-feed.ts';
 import { describeFeed, type FeedStatus, type FetchReport } from './status.ts';
 import { hasTripsOn } from './validity-rules.ts';
 
@@ -113,10 +111,10 @@ export class Feeds {
     return describeFeed(feedNamed(this.#feeds, sink), await this.#records(sink).read());
   }
 
-  /** Leaves the answer a plain 404 unless `file` is a served feed. */
-  async serve(context: Context, file: string): Promise<void> {
+  /** The feed that is served under this file name, if any. */
+  servedAs(file: string): Feed | undefined {
     const feed = this.#feeds.get(/^(.+)\.gtfs\.zip$/.exec(file)?.[1] ?? '');
-    if (feed?.url) await serveFeed(context, feed);
+    return feed?.url ? feed : undefined;
   }
 
   #records(sink: string): FeedRecords {

@@ -31,7 +31,8 @@ async function downloadFeed({ settings }: Feed, dependencies: FetchDependencies,
   const { source, url = '', headers } = settings;
   const api = source === undefined ? undefined : apiFor(source, dependencies);
   const result: Promise<DownloadResult> =
-    api?.downloadFeed(options) ?? download({ url, headers, dispatcher: dependencies.outbound.dispatcher() }, options);
+    api?.downloadFeed(options) ??
+    download({ url, headers, dispatcher: await dependencies.outbound.dispatcher() }, options);
   return result.catch((error) => {
     if (errorCode(error).toLowerCase() === 'too_large') return { kind: 'too large' } as const;
     throw error;

@@ -72,8 +72,12 @@ async function sendZip(context: Context, { dir, zipPath }: VersionFiles): Promis
   throw Object.assign(error, { status: 500 });
 }
 
-/** The body comes from the version's own file, which never changes, so a publication cannot disturb a download. */
-export async function serveFeed(context: Context, feed: Feed): Promise<void> {
+/**
+ * The body comes from the version's own file, which never changes, so a publication cannot disturb a download.
+ * Without a feed, the answer stays a plain 404.
+ */
+export async function serveFeed(context: Context, feed: Feed | undefined): Promise<void> {
+  if (!feed) return;
   if (!isAllowed(feed, context)) {
     context.set('WWW-Authenticate', ['Basic realm="feeds", charset="UTF-8"', 'Bearer realm="feeds"']);
     return refuse(context, 401, 'this feed needs its token, as a Bearer token or a Basic password');

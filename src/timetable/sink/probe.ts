@@ -24,7 +24,7 @@ export async function probeFeed(settings: GtfsSettings, context: SinkContext): P
   const { url, headers } = settings;
   if (!url) return { ok: true, detail: `${path} can be written.` };
   try {
-    const request = { url, headers, dispatcher: context.outbound.dispatcher(), timeouts: TIMEOUTS };
+    const request = { url, headers, dispatcher: await context.outbound.dispatcher(), timeouts: TIMEOUTS };
     const { status, origin } = await httpGet(request, async (answer) => answer);
     return isWholeFile(status)
       ? { ok: true, detail: `${origin} answers, and ${path} can be written.` }

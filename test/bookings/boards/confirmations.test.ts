@@ -196,7 +196,8 @@ describe('on several nodes', () => {
   test('a deadline outlives the node that set it, and is reported once', async () => {
     const operators = boards.config.operators.map((each) => ({ ...each, confirmWithin: '1s' }));
     const config = { ...boards.config, operators };
-    [second] = await Promise.all([startWeiche(config), boards.weiche.reload(config)]);
+    const sharingFeeds = { ...config, dataDir: join(boards.weiche.dir, 'data') };
+    [second] = await Promise.all([startWeiche(sharingFeeds), boards.weiche.reload(config)]);
     expect(await (await fetch(atSecond(boards.urlOf('taxi')))).text()).not.toContain('forgotten');
     await boards.ride('forgotten');
     const link = await boards.linkFor('forgotten');

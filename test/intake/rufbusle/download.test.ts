@@ -10,7 +10,7 @@ import { directOutbound, scratchFile, serve } from './support.ts';
 
 async function get(url: string, { headers, ca, ...options }: any = {}): Promise<any> {
   const path = scratchFile();
-  const from = { url, headers, dispatcher: directOutbound(ca).dispatcher() };
+  const from = { url, headers, dispatcher: await directOutbound(ca).dispatcher() };
   const result = await download(from, { path, maxBytes: 1000, ...options }).catch((error) => ({ error }));
   return { ...result, file: existsSync(path) ? readFileSync(path, 'utf8') : undefined };
 }

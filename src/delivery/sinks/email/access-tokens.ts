@@ -81,7 +81,7 @@ export class AccessTokens {
       method: 'POST',
       headers: { 'content-type': 'application/x-www-form-urlencoded', accept: 'application/json' },
       body: new URLSearchParams(form.filter((entry): entry is [string, string] => entry[1] !== undefined)).toString(),
-      dispatcher: this.context.outbound.dispatcher(),
+      dispatcher: await this.context.outbound.dispatcher(),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     const answer = await body.json().catch(() => undefined);

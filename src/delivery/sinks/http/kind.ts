@@ -48,7 +48,7 @@ async function open(
   const targetFor = compileTarget(settings);
   const keys = (settings.secret ?? []).map(signingKey);
   const writeBody = bodyWriter(settings);
-  const dispatcher = outbound.dispatcher();
+  const dispatcher = await outbound.dispatcher();
   const limits = { timeoutMs: settings.timeout, maxReplyBytes: MAX_REPLY_BYTES };
 
   function request({ id, target, body, headers }: HttpMessage): Promise<Outcome> {

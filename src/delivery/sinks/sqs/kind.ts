@@ -47,6 +47,6 @@ export const sqs: SinkKind<typeof sqsSettings> = {
   destination: ({ queueUrl }) => ({ description: queueUrl, outside: true }),
   async open(settings, { outbound }) {
     const { openSqsSink } = await import('./sqs-sink.ts');
-    return openSqsSink(settings, outbound.dispatcher());
+    return openSqsSink(settings, await outbound.dispatcher());
   },
 };

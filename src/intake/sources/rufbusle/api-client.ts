@@ -211,7 +211,7 @@ export class RufbusleApi {
     const url = new URL(this.settings.url + endpoint.path);
     url.search = new URLSearchParams(call.query).toString();
     const headers = { [auth.header]: `${auth.scheme} ${key}`.trimStart() };
-    const dispatcher = this.dependencies.outbound.dispatcher();
+    const dispatcher = await this.dependencies.outbound.dispatcher();
     await call.beforeRequest?.();
     let requestId: string | undefined;
     try {
