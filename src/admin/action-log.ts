@@ -1,10 +1,9 @@
 import type { Logger } from '../platform/log.ts';
-import { every } from '../platform/timers.ts';
+import { every, ROUTINE_CHECK_MS } from '../platform/timers.ts';
 import { type Action, recordAction, takeUnloggedActions } from '../store/monitoring/actions.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import type { Store } from '../store/store.ts';
 
-const POLL_MS = 3000;
 const MAX_INPUT_LENGTH = 2000;
 
 function logAction(log: Logger, { id: _id, failed, ...action }: Action): void {
@@ -50,5 +49,7 @@ export function logCommandLineActions({ store, log }: { store: Store; log: Logge
     if (store.redis.status === 'end') return void stop();
     for (const action of await takeUnloggedActions(store)) logAction(log, action);
   }
-  const stop = every(POLL_MS, copy, (error) => logFailure(log, "the command line's actions could not be read", error));
+  const stop = every(ROUTINE_CHECK_MS, copy, (error) =>
+    logFailure(log, "the command line's actions could not be read", error),
+  );
 }

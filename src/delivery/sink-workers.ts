@@ -2,8 +2,7 @@ import { addAbortListener } from 'node:events';
 import { coded, inEnglish } from '../events/wording/reasons.ts';
 import type { Logger } from '../platform/log.ts';
 import type { CodedReason } from '../platform/reason.ts';
-import { HOUR_MS } from '../platform/time-units.ts';
-import { every } from '../platform/timers.ts';
+import { every, ROUTINE_CHECK_MS } from '../platform/timers.ts';
 import type { Rules } from '../routing/rules.ts';
 import type { Committer } from '../store/committer.ts';
 import { dueSinks, readSinkStates, tryNow } from '../store/outbox/sink-states.ts';
@@ -19,8 +18,8 @@ import type { CommonSinkSettings, Sink } from './sinks/sink.ts';
 
 const DRAIN_TASK = 'drain';
 const SECOND_TRIES_TASK = 'second-tries';
-/** A waiting drain costs next to nothing, and spares the next event the three writes that start a new one. */
-const LINGER_MS = HOUR_MS;
+/** A waiting drain spares the next event the three writes that start a new one, but renewing its lock is a write too. */
+const LINGER_MS = 30_000;
 const SWEEP_MS = 1000;
 /** Where the sweep is all that finds new events. */
 const QUICK_SWEEP_MS = 100;
@@ -160,22 +159,35 @@ export class SinkWorkers {
     };
     const failed = (error: Error) => logFailure(log, 'the sinks could not be woken', error);
     const subscriber = redis.connect('blocking');
-    subscriber.on('message', (_channel: string, sinks: string) => wake(sinks.split(' ')));
+    // While no delivery waits, nothing can come due before the next wake-up, so the sweep slows down.
+    let nextSweepAt = 0;
+    subscriber.on('message', (_channel: string, sinks: string) => {
+      nextSweepAt = 0;
+      wake(sinks.split(' '));
+    });
     const startDueWork = async () => {
-      const { toDrain, withSecondTries, toTryNow } = await dueSinks(store);
+      const { toDrain, withSecondTries, toTryNow, isAnyWaiting } = await dueSinks(store);
+      if (isAnyWaiting) nextSweepAt = 0;
       wake(toDrain);
       await Promise.all(toTryNow.map((sink) => tryNow(store, sink)));
       await Promise.all(withSecondTries.map((sink) => this.#workers.get(sink)?.requestSecondTries()));
     };
-    const sweep = (pauseMs: number) => every(pauseMs, startDueWork, failed);
+    const sweep = async () => {
+      if (performance.now() < nextSweepAt) return;
+      nextSweepAt = performance.now() + ROUTINE_CHECK_MS - SWEEP_MS / 2;
+      await startDueWork().catch((error) => {
+        nextSweepAt = 0;
+        throw error;
+      });
+    };
     subscriber.subscribe(store.key('wake')).catch((error: Error) => {
       if (!error.message.startsWith('NOPERM')) return failed(error);
       log.warn(`Redis denies this user the channel ${store.key('wake')}, so new events are found by polling`);
-      if (this.#stops.length > 0) this.#stops.push(sweep(QUICK_SWEEP_MS));
+      if (this.#stops.length > 0) this.#stops.push(every(QUICK_SWEEP_MS, startDueWork, failed));
     });
     this.#stops = [
       () => subscriber.removeAllListeners('message'),
-      sweep(SWEEP_MS),
+      every(SWEEP_MS, sweep, failed),
       tasks.handle(DRAIN_TASK, async (sink, signal) => this.#workers.get(sink)?.drain(signal)),
       tasks.handle(SECOND_TRIES_TASK, async (sink) => this.#workers.get(sink)?.queueSecondTries()),
     ];

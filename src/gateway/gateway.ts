@@ -13,7 +13,7 @@ import { Uploads } from '../intake/uploads.ts';
 import { UserError } from '../platform/errors.ts';
 import type { Logger } from '../platform/log.ts';
 import { VERSION } from '../platform/package.ts';
-import { every, ifInTime } from '../platform/timers.ts';
+import { every, ifInTime, ROUTINE_CHECK_MS } from '../platform/timers.ts';
 import { NODE_REPORT_MS, type NodeReport, removeNode, reportNode } from '../store/monitoring/nodes.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import { refuseNewerFormat } from '../store/store.ts';
@@ -26,10 +26,8 @@ import { Listener, readCertificate } from './listener.ts';
 import { createServices, type Services } from './services.ts';
 import { WorkerRole } from './worker.ts';
 
-/** Heavy writing causes checks of its own. */
-const MEMORY_CHECK_MS = 3000;
-const FILE_CHECK_MS = 3000;
-const STORE_CHECK_MS = 1000;
+/** The worker starts once the store has answered. */
+const FIRST_STORE_CHECK_MS = 1000;
 const FIRST_REPORT_MS = 1000;
 /** How long a stop or reload waits for deliveries in flight. Whatever a stop cuts off is sent again later. */
 const MAX_STOP_MS = 20_000;
@@ -114,15 +112,19 @@ export class Gateway {
     if (listens) await this.#listen();
 
     const logAs = (message: string) => (error: Error) => logFailure(log, message, error);
+    const storeCheckMs = () => (this.#isFormatChecked ? ROUTINE_CHECK_MS : FIRST_STORE_CHECK_MS);
     this.#stopChecks.push(
-      every(NODE_REPORT_MS, () => this.#reportNode(), logAs('this node could not be registered')),
-      every(FILE_CHECK_MS, () => this.#checkFiles(), logAs("the configuration's files could not be checked")),
-      every(STORE_CHECK_MS, () => this.#checkStore(), logAs('the store could not be checked')),
-      every(MEMORY_CHECK_MS, () => budget.check(), logAs("the store's memory could not be checked")),
+      every(ROUTINE_CHECK_MS, () => this.#checkFiles(), logAs("the configuration's files could not be checked")),
+      every(storeCheckMs, () => this.#checkStore(), logAs('the store could not be checked')),
+      every(ROUTINE_CHECK_MS, () => budget.check(), logAs("the store's memory could not be checked")),
     );
     // A command that follows the start at once must find this node. Without Redis, the start goes on all the same.
-    const registered = this.core.redis.whenReady(this.core.store.redis, FIRST_REPORT_MS).then(() => this.#reportNode());
-    await ifInTime(FIRST_REPORT_MS, registered.catch(logAs('this node could not be registered')));
+    await this.core.redis.whenReady(this.core.store.redis, FIRST_REPORT_MS);
+    const registered = new Promise<void>((resolve) => {
+      const report = () => this.#reportNode().finally(resolve);
+      this.#stopChecks.push(every(NODE_REPORT_MS, report, logAs('this node could not be registered')));
+    });
+    await ifInTime(FIRST_REPORT_MS, registered);
   }
 
   /** An empty store must be noticed before the worker writes to it. */
@@ -191,7 +193,7 @@ export class Gateway {
   async #checkFiles(): Promise<void> {
     const { config } = this;
     const loaded = { ...config.files, ...this.#certificates, ...this.#redisCertificates };
-    const changed = await ifInTime(FILE_CHECK_MS, changedFiles(loaded));
+    const changed = await ifInTime(ROUTINE_CHECK_MS, changedFiles(loaded));
     if (!changed || config !== this.config || isDeepStrictEqual(changed, this.#changedFiles)) return;
     this.#changedFiles = changed;
     await this.#reportNode();

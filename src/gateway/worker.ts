@@ -1,15 +1,13 @@
 import { rewriteExpired } from '../bookings/erase/rewrite-expired.ts';
 import { releaseReconciled } from '../bookings/restore-holds.ts';
 import { SinkWorkers } from '../delivery/sink-workers.ts';
-import { every } from '../platform/timers.ts';
+import { every, ROUTINE_CHECK_MS } from '../platform/timers.ts';
 import { logFailure } from '../store/redis/failures.ts';
 import { applyRetention } from '../store/retention.ts';
 import type { Tasks } from '../store/tasks.ts';
 import { openSink } from './config/sinks.ts';
 import type { Services } from './services.ts';
 
-const SCHEDULE_CHECK_MS = 3000;
-const HOLD_CHECK_MS = 3000;
 const MAX_RETENTION_PAUSE_MS = 30_000;
 
 /** Starts the background work of one configuration. Returns the function that stops its periodic checks. */
@@ -37,9 +35,13 @@ function startBackgroundWork(services: Services): () => Promise<unknown> {
   const logAs = (message: string) => (error: Error) => logFailure(log, message, error);
   const retentionPauseMs = Math.min(MAX_RETENTION_PAUSE_MS, settings.personalDataRetention / 4);
   const stops = [
-    every(SCHEDULE_CHECK_MS, keepSchedules, logAs('the schedules could not be set')),
+    every(ROUTINE_CHECK_MS, keepSchedules, logAs('the schedules could not be set')),
     every(retentionPauseMs, removeExpired, logAs('expired events or personal data could not be removed')),
-    every(HOLD_CHECK_MS, () => releaseReconciled(services), logAs('sinks held after a restore could not be released')),
+    every(
+      ROUTINE_CHECK_MS,
+      () => releaseReconciled(services),
+      logAs('sinks held after a restore could not be released'),
+    ),
   ];
   return () => Promise.all(stops.map((stop) => stop()));
 }

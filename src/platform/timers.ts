@@ -17,13 +17,16 @@ export function ifInTime<Result>(timeoutMs: number, work: Promise<Result>): Prom
   );
 }
 
+/** For checks that nothing waits for. With one period, they wake an idle process together. */
+export const ROUTINE_CHECK_MS = 5000;
+
 /**
- * Runs `work` in this process now, and then about every `periodMs`, never twice at once. Unlike a task it needs no Redis
- * to start, so it suits what must go on while the store is away or full.
+ * Runs `work` in this process now, and then once in each period, in milliseconds, never twice at once. Unlike a task it needs no Redis
+ * to start, so it suits what must go on while the store is away or full. A function gives the period after each run.
  * Returns the function that stops it and waits for a run in progress.
  */
 export function every(
-  periodMs: number,
+  period: number | (() => number),
   work: (signal: AbortSignal) => Promise<unknown>,
   onError: (error: Error) => void,
 ): () => Promise<void> {
@@ -35,6 +38,7 @@ export function every(
     if (stopping.signal.aborted) return;
     // Waking up costs an idle process more than the work does. On multiples of their periods, timers wake it together.
     const now = performance.now();
+    const periodMs = typeof period === 'number' ? period : period();
     const next = (Math.round(now / periodMs) + 1) * periodMs;
     timer = setTimeout(() => (running = run()), next - now);
   }

@@ -61,7 +61,7 @@ export class StoreIdentity {
   /** The loss to report, if any. It writes nothing, and so includes a loss that nobody has recorded yet. */
   async loss(): Promise<StoreLoss | undefined> {
     const recorded = await readStoreLoss(this.store);
-    if (recorded || this.#id) return recorded;
+    if (recorded) return recorded;
     const found = await this.store.runForRecord<Inspection>(inspectScript, {});
     return found.isUsable && this.#isLost(found) ? { foundAt: await this.store.now() } : undefined;
   }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { ALARM_KINDS } from '../../events/event-types.ts';
 import { duration, httpUrl, name, oneOrMany, wholeNumber } from '../../platform/config-values.ts';
+import { ROUTINE_CHECK_MS } from '../../platform/timers.ts';
 import { duringSettings } from '../../routing/during.ts';
 
 const silence = z.strictObject({
@@ -45,7 +46,6 @@ export const alarmSettings = z.strictObject({
 export type AlarmSettings = z.output<typeof alarmSettings>;
 
 const MIN_CHECK_MS = 25;
-const MAX_CHECK_MS = 3000;
 
 /** The pause between two checks follows the shortest threshold. */
 export function checkPauseMs(settings: AlarmSettings): number {
@@ -61,5 +61,5 @@ export function checkPauseMs(settings: AlarmSettings): number {
     settings.deprecationQuietAfter,
     ...Object.values(settings.silence).map(({ after }) => after),
   );
-  return Math.min(MAX_CHECK_MS, Math.max(MIN_CHECK_MS, shortest / 4));
+  return Math.min(ROUTINE_CHECK_MS, Math.max(MIN_CHECK_MS, shortest / 4));
 }

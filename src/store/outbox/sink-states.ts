@@ -1,5 +1,5 @@
 import type { Reason } from '../../platform/reason.ts';
-import { fragment, fromRecord, type LuaRecord, RECORD, script } from '../script.ts';
+import { fragment, fromRecord, type LuaBoolean, type LuaRecord, RECORD, script } from '../script.ts';
 import type { Store } from '../store.ts';
 import { DELIVERY_REF } from './delivery-ref.ts';
 import { POSITION_LEAD } from './positions.ts';
@@ -27,9 +27,10 @@ const dueScript = script(
   'reads',
   RECORD,
   SINK_STATE,
-  `local due = { toDrain = {}, withSecondTries = {}, toTryNow = {} }
+  `local due = { toDrain = {}, withSecondTries = {}, toTryNow = {}, isAnyWaiting = false }
 for _, sink in ipairs(call('SMEMBERS', sinksKey())) do
   if call('EXISTS', outboxKey(sink), retriesKey(sink)) > 0 then
+    due.isAnyWaiting = true
     local state = readSinkState(sink)
     local isDue = call('EXISTS', outboxKey(sink)) == 1 or call('ZCOUNT', retriesKey(sink), '-inf', now) > 0
     if isDue and not isSuspended(state) then table.insert(due.toDrain, sink) end
@@ -47,6 +48,8 @@ interface DueSinks {
   withSecondTries: string[];
   /** Those whose waits began before the clock was set back, and would last that much longer. */
   toTryNow: string[];
+  /** Whether any sink has a delivery that has not ended. */
+  isAnyWaiting: LuaBoolean;
 }
 
 /** It reads the outboxes, so it makes up for a lost wake signal. */

@@ -3,7 +3,7 @@ import { homedir, totalmem } from 'node:os';
 import { sep } from 'node:path';
 import { UserError } from '../../platform/errors.ts';
 import type { Logger } from '../../platform/log.ts';
-import { every } from '../../platform/timers.ts';
+import { every, ROUTINE_CHECK_MS } from '../../platform/timers.ts';
 import { externalAddress, type RedisAddress } from './address.ts';
 import { checkServer, type ServerCheck } from './check-server.ts';
 import { Connections, type RedisClient, readInfo, type Use } from './connections.ts';
@@ -95,7 +95,8 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
     if (connection) await gate?.watch(connection);
   }
   const countFailed = (error: Error) => logFailure(log, "Redis's replicas could not be counted", error);
-  const stopWatching = gate && every(REPLICA_CHECK_MS, watchReplicas, countFailed);
+  const stopWatching =
+    gate && every(() => (gate.isReplicated() ? REPLICA_CHECK_MS : ROUTINE_CHECK_MS), watchReplicas, countFailed);
 
   const access: RedisAccess = {
     managed: server !== undefined,
