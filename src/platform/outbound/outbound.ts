@@ -1,12 +1,7 @@
 import { resolve } from 'node:path';
-import { createSecureContext } from 'node:tls';
 import type { Dispatcher } from 'undici';
 import { chooseProxy, type ProxyRules, proxyRules } from './proxy-choice.ts';
 import { type OutboundSettings, trustedAuthorities } from './settings.ts';
-
-const CONNECT_TIMEOUT_MS = 10_000;
-/** A portal's cookies and security policy can outgrow Node's 16 KiB. */
-const maxHeaderSize = 128 * 1024;
 
 /** How every client reaches the outside: through the proxy, trusting the private CA. */
 export class Outbound {
@@ -28,33 +23,11 @@ export class Outbound {
 
   /** For undici. It keeps connections alive, follows no redirect and retries nothing. */
   dispatcher(): Promise<Dispatcher> {
-    this.#dispatcher ??= this.#createDispatcher();
+    // undici is as heavy as a sink's library, and most commands never call the outside.
+    this.#dispatcher ??= import('./dispatcher.ts').then(({ createDispatcher }) =>
+      createDispatcher(this.ca, (origin) => this.proxyFor(origin)),
+    );
     return this.#dispatcher;
-  }
-
-  async #createDispatcher(): Promise<Dispatcher> {
-    // As heavy as a sink's library, and most commands never call the outside.
-    const { Agent, Pool, ProxyAgent } = await import('undici');
-    // One context for all connections: building it parses every root certificate.
-    const tls = {
-      timeout: CONNECT_TIMEOUT_MS,
-      ...(this.ca && { secureContext: createSecureContext({ ca: this.ca }) }),
-    };
-    return new Agent({
-      factory: (origin) => {
-        const uri = this.proxyFor(origin);
-        if (!uri) return new Pool(origin, { connect: tls, maxHeaderSize });
-        return new ProxyAgent({
-          uri,
-          maxHeaderSize,
-          requestTls: tls,
-          proxyTls: tls,
-          // Most proxies allow tunnels to port 443 only, so plain HTTP is forwarded instead.
-          proxyTunnel: false,
-          clientFactory: (proxy, options) => new Pool(proxy, { ...options, headersTimeout: CONNECT_TIMEOUT_MS }),
-        });
-      },
-    });
   }
 
   /** Ends all connections, and with them any request still running. */
