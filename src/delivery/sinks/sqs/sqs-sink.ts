@@ -89,7 +89,7 @@ export function openSqsSink(settings: SqsSettings, dispatcher: Dispatcher): Sink
   return {
     batchSize: 10,
     // 10,000 messages a second to a queue 20 ms away keep 20 calls on the wire; the rest are being prepared or settled.
-    concurrency: 64,
+    concurrency: 32,
     passesDataOn: true,
     format: (delivery) => (isRideList(delivery.event) ? { list: delivery } : sqsMessage(delivery, fifo)),
     preview: (each) => previewOf('list' in each ? sqsMessage(each.list, fifo) : each),
