@@ -1,4 +1,4 @@
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
 
 /** What esbuild needs to bundle Weiche's code with its libraries, for the program and for the tests. */
 export const BUNDLE_OPTIONS = {
@@ -18,7 +18,7 @@ export const BUNDLE_OPTIONS = {
     // Its main entry adds a PostgreSQL backend, which Weiche does not use.
     bullmq: 'bullmq/dist/esm/classes/index.js',
     // A library that requires it would otherwise get a second copy.
-    luxon: fileURLToPath(import.meta.resolve('luxon')),
+    luxon: createRequire(import.meta.url).resolve('luxon'),
   },
   // Licence texts go into a file beside each chunk. One letter outside ASCII would slow the reading of all its code.
   legalComments: 'linked',
