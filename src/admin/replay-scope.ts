@@ -1,8 +1,8 @@
 // Turns what an administrator asked to send again, dismiss or move into the scope of a replay.
 
 import * as z from 'zod';
+import { isOfPeriods } from '../delivery/replay/event-filter.ts';
 import { previewedSinks } from '../delivery/replay/replay-run.ts';
-import { isOfPeriods } from '../delivery/replay/selection.ts';
 import type { Scope } from '../delivery/replay/steps.ts';
 import type { Services } from '../gateway/services.ts';
 import { oneOrMany } from '../platform/config-values.ts';

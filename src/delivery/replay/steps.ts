@@ -24,8 +24,8 @@ import { readWholeEvents, type StoredEvent, type WholeEvents } from '../../store
 import { walkDeliveries, walkLog } from '../../store/events/walk.ts';
 import { decodeRef } from '../../store/outbox/delivery-ref.ts';
 import type { Store } from '../../store/store.ts';
+import { type EventFilter, isOfPeriods, passes } from './event-filter.ts';
 import type { Step } from './replay-run.ts';
-import { type EventFilter, isOfPeriods, passes } from './selection.ts';
 
 const ITEMS_PER_STEP = 250;
 /** The log is on Redis's clock and `receivedAt` on a node's. */
