@@ -1,3 +1,4 @@
+import { notePersonalSinks } from '../bookings/erase/personal-sinks.ts';
 import { rewriteExpired } from '../bookings/erase/rewrite-expired.ts';
 import { releaseReconciled } from '../bookings/restore-holds.ts';
 import { SinkWorkers } from '../delivery/sink-workers.ts';
@@ -22,12 +23,13 @@ function startBackgroundWork(services: Services): () => Promise<unknown> {
     if (await tasks.keepSchedules(schedules)) hasCaughtUp = false;
     if (hasCaughtUp) return;
     await identity.check();
+    await notePersonalSinks(store, settings.sinks);
     await Promise.all(background.map((service) => service.catchUp?.()));
     hasCaughtUp = true;
   }
   async function removeExpired(signal: AbortSignal) {
     await applyRetention(store, settings, signal);
-    await rewriteExpired({ redis, store, settings });
+    await rewriteExpired({ redis, store, settings, log });
     // An event can be removed only once it is recorded. This comes last, so that personal data does not wait for it.
     await recorder.keepUp(signal);
   }

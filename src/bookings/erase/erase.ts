@@ -7,6 +7,7 @@ import type { RedisAccess } from '../../store/redis/open-redis.ts';
 import type { Store } from '../../store/store.ts';
 import { type ErasedEvent, erasedEvent } from './erased-event.ts';
 import { type ErasureQuery, findEvents } from './find-events.ts';
+import { readPersonalSinks } from './personal-sinks.ts';
 
 const recipient = z.object({
   sink: z.string(),
@@ -19,7 +20,7 @@ export const erasureReport = z.object({
   events: z.int().describe("The person's events that are retained, quarantined bodies among them."),
   erased: z.int().describe('Those of them that still held something to remove.'),
   bookings: z.array(z.object({ source: z.string(), id: z.string() })),
-  sinks: z.array(recipient).describe('The sinks that received the data, judged by their present `personalData`.'),
+  sinks: z.array(recipient).describe('The sinks that received the data.'),
   unknownSinks: z
     .array(z.string())
     .describe('Further sinks that may have got it: they ask for personal data, or are no longer configured.'),
@@ -47,14 +48,17 @@ interface Exposure {
 async function recipientsOf(store: Store, configured: Sinks, events: Map<string, Exposure>) {
   const sinks = new Map<string, z.infer<typeof recipient>>();
   const unknown = new Set(Object.keys(configured).filter((sink) => configured[sink]?.personalData === 'include'));
+  const wasIncluded = await readPersonalSinks(store);
   for (const [id, { queuedFor, until, visibleToAllSinks, hasPersonalFields }] of events) {
     const contacts = (await readContacts(store, id, queuedFor)).filter(({ at }) => at <= until);
     for (const sink of new Set(contacts.map((contact) => contact.sink))) {
       const personalData = configured[sink]?.personalData;
       if (hasPersonalFields && !personalData) unknown.add(sink);
-      if (!visibleToAllSinks && !(hasPersonalFields && personalData === 'include')) continue;
+      const own = contacts.filter((contact) => contact.sink === sink);
+      const gotPersonalFields = personalData === 'include' || own.some(({ at }) => wasIncluded(sink, at));
+      if (!visibleToAllSinks && !(hasPersonalFields && gotPersonalFields)) continue;
       const counts = sinks.get(sink) ?? { sink, received: 0, attempted: 0 };
-      counts[contacts.some((contact) => contact.sink === sink && contact.wasTaken) ? 'received' : 'attempted'] += 1;
+      counts[own.some(({ wasTaken }) => wasTaken) ? 'received' : 'attempted'] += 1;
       sinks.set(sink, counts);
     }
   }

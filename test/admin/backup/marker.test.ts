@@ -161,3 +161,21 @@ test('erasing says so when an external Redis keeps its file', async () => {
   onTestFinished(async () => void (await Promise.all([external.dispose(), redis.stop()])));
   expect((await external.cli('erase', '--email', PERSON.email)).stdout).toMatch(/remains in Redis's append-only file/);
 });
+
+test("expired personal data leaves an external Redis's files, and erasing names a sink that has since lost it", async () => {
+  const redis = await startRedis();
+  const configOf = (personalData: string) => ({
+    redis: redis.url,
+    personalDataRetention: '1s',
+    sinks: { archive: ARCHIVE, customers: { type: 'file', path: './customers.jsonl', personalData } },
+  });
+  const external = await startWeiche(configOf('include'));
+  onTestFinished(async () => void (await Promise.all([external.dispose(), redis.stop()])));
+  await external.post('praxis', bookingOf('switched'));
+  await expect.poll(() => JSON.stringify(external.lines('customers.jsonl'))).toContain(MARKER);
+  await external.reload(configOf('omit'));
+  await expect.poll(() => filesWith(redis.dir, MARKER)).toEqual([]);
+
+  const report = JSON.parse((await external.cli('erase', '--booking', 'switched', '--json')).stdout);
+  expect(report.sinks).toEqual([{ sink: 'customers', received: 1, attempted: 0 }]);
+});
