@@ -21,10 +21,10 @@ interface ApiWait {
 
 const apiWaits = (store: Store) => new Documents<ApiWait>(store, 'api-waits');
 
-/** A wait that is no longer being renewed was left behind by a process that died. */
+/** A wait that is no longer being renewed was left behind by a process that died, perhaps before the clock was set back. */
 export async function readApiWaits(store: Store): Promise<ApiWait[]> {
   return [...(await apiWaits(store).readAll()).values()].filter(
-    ({ seenAt }) => Date.now() < seenAt + 3 * WAIT_REPORT_MS,
+    ({ seenAt }) => Math.abs(Date.now() - seenAt) < 3 * WAIT_REPORT_MS,
   );
 }
 

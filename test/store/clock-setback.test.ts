@@ -6,6 +6,7 @@ import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { RateLimiter } from '../../src/delivery/rate-limiter.ts';
+import { readApiWaits } from '../../src/intake/api-for.ts';
 import { HOUR_MS } from '../../src/platform/time-units.ts';
 import { Committer } from '../../src/store/committer.ts';
 import { Documents } from '../../src/store/documents.ts';
@@ -16,7 +17,8 @@ import { dueSinks, readSinkStates, tryNow } from '../../src/store/outbox/sink-st
 import { Store } from '../../src/store/store.ts';
 import { endWaitsFromTheFuture } from '../../src/store/task-times.ts';
 import { LOCK_MS } from '../../src/store/tasks.ts';
-import { isFetchDue } from '../../src/timetable/feeds/due.ts';
+import { isFetchDue, isMaintenanceDue } from '../../src/timetable/feeds/due.ts';
+import { FeedRecords } from '../../src/timetable/feeds/records.ts';
 import { drainOnce } from '../delivery/support.ts';
 import { type RedisServer, startRedis } from '../support/redis-server.ts';
 
@@ -102,4 +104,22 @@ test('a feed that is wanted is fetched, and no other', () => {
   expect(isDue({ lastFetch, fetch: { retryAt: HOUR_MS + 1000 } })).toBe(true);
   expect(isDue({ lastFetch: { startedAt: -1 }, wish: { id: 'a', dueAt: HOUR_MS } })).toBe(true);
   expect(isDue({ lastFetch })).toBe(false);
+});
+
+test("a feed's maintenance is tried again", async () => {
+  const { store } = await open();
+  const isDueAfterFailureAt = async (failedAt: number) => {
+    await new Documents(store, 'feed:timetable').write('upkeep', { failedAt, retryAt: failedAt + 45_000 });
+    return isMaintenanceDue({} as any, await new FeedRecords(store, 'timetable').read(), Date.now());
+  };
+  expect([await isDueAfterFailureAt(Date.now()), await isDueAfterFailureAt(Date.now() + HOUR_MS)]).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test('a wait for the API that nobody renews is over', async () => {
+  const { store } = await open();
+  await new Documents(store, 'api-waits').write('town/stops', { source: 'town', seenAt: Date.now() + HOUR_MS });
+  expect(await readApiWaits(store)).toEqual([]);
 });

@@ -4,6 +4,7 @@ import { atLeastRetryAfter, backoffMs } from '../../platform/backoff.ts';
 import type { Reason } from '../../platform/reason.ts';
 import { Documents } from '../../store/documents.ts';
 import type { Store } from '../../store/store.ts';
+import { CLOCK_TOLERANCE_MS } from '../../store/task-times.ts';
 import type { FetchReport } from './status.ts';
 
 const MAX_RETRY_WAIT_MS = 45_000;
@@ -15,6 +16,8 @@ interface Failing {
   since: number;
   reason: Reason;
   failures: number;
+  /** Of the last failure. Absent in store format 1. */
+  failedAt?: number;
   retryAt: number;
 }
 
@@ -40,7 +43,12 @@ export class FeedRecords {
   }
 
   async read(): Promise<Recorded> {
-    return Object.fromEntries(await this.#documents.readAll());
+    const recorded: Recorded = Object.fromEntries(await this.#documents.readAll());
+    // A wait that began before the clock was set back would last that much longer.
+    for (const failure of [recorded.fetch, recorded.upkeep]) {
+      if (failure?.failedAt && failure.failedAt > Date.now() + CLOCK_TOLERANCE_MS) failure.retryAt = 0;
+    }
+    return recorded;
   }
 
   requestFetch(dueAt: number): Promise<void> {
@@ -60,8 +68,15 @@ export class FeedRecords {
   async noteFailure(work: Work, reason: Reason, retryAfterMs?: number): Promise<boolean> {
     const before = (await this.read())[work];
     const failures = (before?.failures ?? 0) + 1;
-    const retryAt = Date.now() + atLeastRetryAfter(backoffMs(failures, MAX_RETRY_WAIT_MS), retryAfterMs);
-    await this.#documents.write(work, { since: before?.since ?? Date.now(), reason, failures, retryAt });
+    const failedAt = Date.now();
+    const retryAt = failedAt + atLeastRetryAfter(backoffMs(failures, MAX_RETRY_WAIT_MS), retryAfterMs);
+    await this.#documents.write(work, {
+      since: Math.min(before?.since ?? failedAt, failedAt),
+      reason,
+      failures,
+      failedAt,
+      retryAt,
+    });
     return inEnglish(before?.reason) !== inEnglish(reason);
   }
 
