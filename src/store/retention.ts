@@ -8,6 +8,7 @@ import { DELIVERY_STATUS } from './events/delivery-status.ts';
 import { expirePersonalData } from './events/personal-retention.ts';
 import { LOG_ENTRY } from './events/walk.ts';
 import { TAG_BLOCK_SIZE } from './keys.ts';
+import { readCounters } from './monitoring/counters.ts';
 import { RECORD, script } from './script.ts';
 import type { Store } from './store.ts';
 
@@ -111,7 +112,6 @@ export interface Retention {
   retention: number;
   personalDataRetention: number;
   reportRetention: number;
-  sources: Record<string, unknown>;
   sinks: Record<string, { personalData: 'omit' | 'include' }>;
 }
 
@@ -127,5 +127,6 @@ export async function applyRetention(store: Store, settings: Retention, signal: 
   await expireMonths(store, settings.reportRetention);
   const oldestDate = localDate(Date.now() - retentionMs, -DAYS_NEEDED_AFTER_RIDE);
   const forget = (source: string) => [forgetRidesBefore(store, source, oldestDate), forgetPastAttention(store, source)];
-  await Promise.all([...Object.keys(settings.sources).flatMap(forget), forgetPastDeadlines(store)]);
+  const sources = (await readCounters(store)).owners('stored');
+  await Promise.all([...sources.flatMap(forget), forgetPastDeadlines(store)]);
 }

@@ -64,6 +64,8 @@ export interface Counters {
   total(what: Counted, owner: string): number;
   /** When it last rose, in milliseconds. */
   last(what: Counted, owner: string): number | undefined;
+  /** All for which it was ever counted, whether they are still configured or not. */
+  owners(what: Counted): string[];
 }
 
 export async function readCounters(store: Store): Promise<Counters> {
@@ -74,5 +76,9 @@ export async function readCounters(store: Store): Promise<Counters> {
   return {
     total: (what, owner) => Number(totals[counter(what, owner)] ?? 0),
     last: (what, owner) => Number(last[counter(what, owner)]) || undefined,
+    owners(what) {
+      const prefix = counter(what, '');
+      return Object.keys(totals).flatMap((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : []));
+    },
   };
 }

@@ -13,7 +13,7 @@ import { applyRetention } from '../../../src/store/retention.ts';
 import { Store } from '../../../src/store/store.ts';
 import { rufbusleBody } from '../../support/bodies.ts';
 import { type RedisServer, startRedis } from '../../support/redis-server.ts';
-import { ARCHIVE, prepareWeiche } from '../../support/weiche.ts';
+import { ARCHIVE, prepareWeiche, SOURCES } from '../../support/weiche.ts';
 
 const MONTH = addMonths(localDate(Date.now()).slice(0, 7), -2);
 const START = Date.now() - 3_600_000;
@@ -208,4 +208,14 @@ test('records that have outlived their events come back with a backup, and go wi
   await expireMonths(store, sinceItsEnd - 60_000);
   expect(await redis.call('KEYS', `${store.prefix}report*${MONTH}`)).toEqual([]);
   expect(await report()).toMatchObject({ rides: [], recordsBegin: expect.any(String) });
+});
+
+test('the past rides of a source that has left the configuration are forgotten too', async () => {
+  const { accept, reload, removeExpired, store } = await setUp(only('taxi'));
+  await accept('created', 'past', 0);
+  const rides = () => store.redis.zcard(store.key('rides', 'musterstadt'));
+  expect(await rides()).toBe(1);
+  await reload({ ...only('taxi'), sources: { praxis: SOURCES.praxis } });
+  await removeExpired();
+  expect(await rides()).toBe(0);
 });
