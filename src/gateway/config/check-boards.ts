@@ -2,12 +2,16 @@ import { isBoard } from '../../delivery/sinks/board.ts';
 import { isBookingType } from '../../events/booking.ts';
 import type { Report } from '../../platform/config-issue.ts';
 import type { EventKind } from '../../routing/conditions/event-kinds.ts';
+import { isGtfs } from '../../timetable/sink/kind.ts';
 import type { Located } from './check-splits.ts';
 import type { Settings } from './schema.ts';
 
 /** A board's token is handed to outsiders, so it must open nothing else. */
 function checkTokens({ sinks, admin }: Settings, report: Report): void {
   const owners = new Map([admin.token, admin.viewerToken].map((token) => [token, 'the admin listener']));
+  for (const [name, sink] of Object.entries(sinks)) {
+    if (isGtfs(sink)) for (const token of sink.token ?? []) owners.set(token, `the feed "${name}"`);
+  }
   for (const [name, sink] of Object.entries(sinks)) {
     if (!isBoard(sink)) continue;
     for (const key of ['token', 'readToken'] as const) {

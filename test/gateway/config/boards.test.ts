@@ -27,6 +27,13 @@ test.each([
   for (const token of [ONE, OTHER]) expect(errors[0]).not.toContain(token);
 });
 
+test("a board cannot have a feed's token", async () => {
+  const sinks = { board: SINKS.board, timetable: { type: 'gtfs', url: 'https://town.example/gtfs.zip', token: ONE } };
+  const routes = [{ name: 'all', events: 'booking.*', to: 'board' }];
+  const errors = await errorsOf(JSON.stringify({ sources, sinks, routes }));
+  expect(errors).toEqual([expect.stringContaining('the feed "timetable" has the same token')]);
+});
+
 test('alarms and lists cannot be sent to a board', async () => {
   const operators = [{ name: 'taxi', to: 'board', rideList: { at: '18:00', to: 'board' } }];
   const routes = [{ name: 'alarms', events: 'gateway.*', to: 'board' }];
