@@ -114,7 +114,7 @@ export const GERMAN_ALARMS: AlarmWordings = {
     ],
     cleared: 'Keine Bestätigung mehr überfällig',
     afterwards: 'Jede dieser Buchungen wurde bestätigt, weitergegeben oder beendet, oder ihre Zeit ist verstrichen.',
-    counts: 'Fehlende Bestätigungen',
+    counts: 'Unbestätigt oder abgelehnt',
   },
   signatures_failing: {
     title: 'Webhooks werden abgewiesen',

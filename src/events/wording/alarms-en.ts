@@ -111,7 +111,7 @@ export const ENGLISH_ALARMS: AlarmWordings = {
     ],
     cleared: 'No confirmation is overdue',
     afterwards: 'Each of these bookings was confirmed, was handed over or has ended, or its time has passed.',
-    counts: 'Confirmations missing',
+    counts: 'Unconfirmed or declined',
   },
   signatures_failing: {
     title: 'Webhooks are being refused',
