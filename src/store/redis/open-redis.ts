@@ -95,8 +95,9 @@ export async function openRedis(options: OpenOptions): Promise<RedisAccess> {
     if (connection) await gate?.watch(connection);
   }
   const countFailed = (error: Error) => logFailure(log, "Redis's replicas could not be counted", error);
-  const stopWatching =
-    gate && every(() => (gate.isReplicated() ? REPLICA_CHECK_MS : ROUTINE_CHECK_MS), watchReplicas, countFailed);
+  const expectsReplicas = () => Boolean(settings.sentinel || settings.cluster || gate?.isReplicated());
+  const replicaCheckMs = () => (expectsReplicas() ? REPLICA_CHECK_MS : ROUTINE_CHECK_MS);
+  const stopWatching = gate && every(replicaCheckMs, watchReplicas, countFailed);
 
   const access: RedisAccess = {
     managed: server !== undefined,
