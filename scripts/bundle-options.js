@@ -10,7 +10,6 @@ export const BUNDLE_OPTIONS = {
   target: 'node20',
   // Node keeps the text in memory, and lets garbage grow in proportion. Names stay, so stack traces can be read.
   minifyWhitespace: true,
-  minifySyntax: true,
   lineLimit: 120,
   // Unused parts can be left out only of a library's ES modules.
   mainFields: ['module', 'main'],
