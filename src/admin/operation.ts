@@ -67,7 +67,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   if (method === 'GET' || preview?.isDone) return run(selection);
 
   // Once something has been written, a lost store may no longer look empty.
-  await services.identity.id();
+  await services.identity.check();
   const shown = Object.entries(preview?.input ?? given)
     .filter(([field]) => field in fields)
     .map(([field, value]) => [field, privateFields?.includes(field) ? '…' : value]);

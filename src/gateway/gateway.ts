@@ -131,6 +131,7 @@ export class Gateway {
   async #checkStore(): Promise<void> {
     await this.core.identity.check();
     await this.#startWorkerOnceFormatIsChecked();
+    await this.core.identity.save();
   }
 
   /** Redis may be reachable only after the start, and no task may touch a store of a newer format. Commits check it too. */
@@ -250,6 +251,7 @@ export class Gateway {
     await this.#retire(this.#services, this.#worker?.stop());
     const deregister = async () => {
       await Promise.all([released, ...this.#stopChecks.map((stop) => stop())]);
+      await this.core.identity.save();
       await removeNode(this.core.store, this.#nodeId);
     };
     await ifInTime(MAX_DEREGISTER_MS, deregister().catch(failed));

@@ -21,8 +21,9 @@ export function ifInTime<Result>(timeoutMs: number, work: Promise<Result>): Prom
 export const ROUTINE_CHECK_MS = 5000;
 
 /**
- * Runs `work` in this process now, and then once in each period, in milliseconds, never twice at once. Unlike a task it needs no Redis
- * to start, so it suits what must go on while the store is away or full. A function gives the period after each run.
+ * Runs `work` in this process now, and then about every `period` milliseconds, never twice at once. A function gives the
+ * period anew after each run. Unlike a task it needs no Redis to start, so it suits what must go on while the store is
+ * away or full.
  * Returns the function that stops it and waits for a run in progress.
  */
 export function every(

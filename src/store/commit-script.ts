@@ -1,5 +1,6 @@
 import type { DeadlineUpdate } from './bookings/deadlines.ts';
 import { BOOKING_HEAD } from './bookings/stored-booking.ts';
+import { CHECKPOINT, type Checkpoint } from './checkpoint.ts';
 import { DELIVERY_STATUS, JOURNAL } from './events/delivery-status.ts';
 import { TAGS } from './events/tags.ts';
 import { STORE_FORMAT } from './keys.ts';
@@ -10,7 +11,7 @@ import { POSITION_LEAD } from './outbox/positions.ts';
 import { SINK_STATE } from './outbox/sink-states.ts';
 import { WAKE } from './outbox/wake.ts';
 import { CLAIMS, type Claim } from './previews.ts';
-import { BULK, script } from './script.ts';
+import { BULK, RECORD, script } from './script.ts';
 
 /** The index in ARGV of a text that the script stores without decoding it. */
 type Argument = number;
@@ -60,13 +61,19 @@ export interface Labels {
   duplicateCounters: string[];
 }
 
-export const OTHER_STORE = 'other-store';
+export interface CommitReply {
+  /** That of each write, separated by spaces. Absent, with nothing written, if the store is not the expected one. */
+  results?: string;
+  /** Of the last event that was stored, if any was. */
+  checkpoint?: Checkpoint;
+}
 
-/** Takes `writes`, `labels` and `storeId`. Returns the result of each write, separated by spaces, or `OTHER_STORE`. */
+/** Takes `writes`, `labels`, and the `storeId` and `checkpoint` that it expects. */
 export const commitScript = script(
   'grows',
   BULK,
   BOOKING_HEAD,
+  CHECKPOINT,
   CLAIMS,
   COUNTERS,
   DELIVERY_REF,
@@ -74,18 +81,19 @@ export const commitScript = script(
   DROP_DEAD_LETTER,
   JOURNAL,
   POSITION_LEAD,
+  RECORD,
   SINK_STATE,
   TAGS,
   WAKE,
   `
 local format, storeId, logged, queued, storedLead = unpack(call('HMGET', metaKey(), 'format', 'id', 'logged', 'queued', 'lead'))
 if (tonumber(format) or 0) > ${STORE_FORMAT} then return redis.error_reply('FORMAT the store is of a newer Weiche') end
-if input.storeId and input.storeId ~= storeId then return '${OTHER_STORE}' end
+if input.storeId and input.storeId ~= storeId or isSetBack(input.checkpoint) then return record{} end
 logged = tonumber(logged) or 0
 local lead = leadAfter(queued, storedLead)
 if lead > (tonumber(storedLead) or 0) then call('HSET', metaKey(), 'lead', digits(lead)) end
 queued = math.max(tonumber(queued) or 0, now * 1000 + lead)
-local log, none = logKey(), {}
+local log, none, lastId = logKey(), {}, nil
 -- Arguments for MSET and ZADD, gathered here and written at the end.
 local strings, outboxes, rides = {}, {}, {}
 -- Bookings with a write that did not apply. Their later writes were decided on its outcome, so those conflict.
@@ -190,7 +198,7 @@ local function apply(write)
   end
   if write.rideSource then pushPair(listIn(rides, write.rideSource), write.rideDate, write.rideSubject) end
   if id then
-    logged = logged + 1
+    logged, lastId = logged + 1, id
     local position = digits(logged)
     values[write.eventKey] = true
     pushPair(strings, write.eventKey, ARGV[write.event])
@@ -241,5 +249,5 @@ for sink, members in pairs(outboxes) do
   if not isSuspended(state) then toWake[#toWake + 1] = sink end
 end
 if #toWake > 0 then wake(table.concat(toWake, ' ')) end
-return table.concat(results, ' ')`,
+return record{ results = table.concat(results, ' '), checkpoint = lastId and checkpointAt(logged, lastId) }`,
 );

@@ -1,7 +1,8 @@
 import type { Attention } from '../events/booking.ts';
 import type { DeadlineUpdate } from './bookings/deadlines.ts';
 import { encodeBooking, type StoredBooking } from './bookings/stored-booking.ts';
-import { commitScript, type Labels, OTHER_STORE, type ScriptDelivery, type ScriptWrite } from './commit-script.ts';
+import type { Checkpoint } from './checkpoint.ts';
+import { type CommitReply, commitScript, type Labels, type ScriptDelivery, type ScriptWrite } from './commit-script.ts';
 import type { JournalEntry } from './events/delivery-status.ts';
 import { type DeliveryRef, encodeRef } from './outbox/delivery-ref.ts';
 import type { Claim } from './previews.ts';
@@ -102,12 +103,17 @@ class Batch {
 
 /**
  * The one way in: dedupes, stores, updates bookings and fills outboxes for a whole batch in one atomic step.
- * Undefined, with nothing written, if the store is not the one with `storeId`.
+ * Undefined, with nothing written, if the store is not the expected one.
  */
-export async function commit(store: Store, all: Write[], storeId?: string): Promise<WriteResult[] | undefined> {
+export async function commit(
+  store: Store,
+  all: Write[],
+  expected?: { storeId?: string; checkpoint?: Checkpoint },
+): Promise<{ results: WriteResult[]; checkpoint?: Checkpoint } | undefined> {
   const batch = new Batch();
   for (const write of all) batch.add(write);
   const { labels, writes, texts } = batch;
-  const reply = await store.run<string>(commitScript, { labels, writes, storeId }, texts);
-  return reply === OTHER_STORE ? undefined : (reply.split(' ') as WriteResult[]);
+  const input = { labels, writes, ...expected };
+  const { results, checkpoint } = await store.runForRecord<CommitReply>(commitScript, input, texts);
+  return results === undefined ? undefined : { results: results.split(' ') as WriteResult[], checkpoint };
 }

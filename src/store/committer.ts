@@ -99,7 +99,7 @@ export class Committer {
   }
 
   async #write(batch: Pending[]): Promise<void> {
-    const storeId = await this.identity?.id();
+    const expected = await this.identity?.expected();
     const orderingKeys = [...new Set(batch.flatMap(({ change, mustRead }) => (mustRead && change.orderingKey) || []))];
     const read = await readBookings(this.store, orderingKeys);
     const bookings = new Map(orderingKeys.map((orderingKey, index) => [orderingKey, read[index]]));
@@ -124,15 +124,16 @@ export class Committer {
     }
     if (decided.length === 0) return;
 
-    const results = await commit(
+    const committed = await commit(
       this.store,
       decided.map(([, write]) => write),
-      storeId,
+      expected,
     );
     // The batch is decided again once the loss has been recorded.
-    if (!results) return this.identity?.check();
+    if (!committed) return this.identity?.check();
     await this.confirm(bytes);
-    results.forEach((result, index) => {
+    if (committed.checkpoint) this.identity?.noteDurable(committed.checkpoint);
+    committed.results.forEach((result, index) => {
       if (result !== 'conflict') decided[index]?.[0].finish(result);
     });
   }

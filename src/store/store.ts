@@ -47,8 +47,8 @@ export class Store {
   }
 
   /** For a script that returns `record{ … }`. */
-  async runForRecord<Fields>(script: Script, input: object): Promise<Fields> {
-    return fromRecord(await this.run<LuaRecord<Fields>>(script, input));
+  async runForRecord<Fields>(script: Script, input: object, texts?: string[]): Promise<Fields> {
+    return fromRecord(await this.run<LuaRecord<Fields>>(script, input, texts));
   }
 
   /** Redis's clock, in milliseconds. */

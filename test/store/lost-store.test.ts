@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
@@ -7,8 +7,10 @@ import type { Config } from '../../src/gateway/config/schema.ts';
 import { type ManagedMode, openCore } from '../../src/gateway/core.ts';
 import { markRecovered, readBookings } from '../../src/store/bookings/stored-booking.ts';
 import { Documents } from '../../src/store/documents.ts';
+import { encodeEvent } from '../../src/store/events/stored-event.ts';
 import { acknowledgeStoreLoss, readStoreLoss } from '../../src/store/monitoring/store-loss.ts';
 import { redisSettings } from '../../src/store/redis/settings.ts';
+import { removeEvents } from '../../src/store/retention.ts';
 import { rufbusleBody } from '../support/bodies.ts';
 import { startRedis } from '../support/redis-server.ts';
 import { prepareWeiche, startWeiche } from '../support/weiche.ts';
@@ -22,7 +24,14 @@ async function external() {
 
 async function node(dataDir: string, url?: string, { mode = 'start' as ManagedMode, instance = 'weiche' } = {}) {
   const lines: string[] = [];
-  const config = { redis: redisSettings.optional().parse(url), instance, dataDir, baseDir: '.' } as Config;
+  const config = {
+    redis: redisSettings.optional().parse(url),
+    instance,
+    dataDir,
+    baseDir: '.',
+    sources: {},
+    retention: 1,
+  } as Config;
   const core = await openCore(() => config, mode, pino({}, { write: (line) => void lines.push(line) }));
   onTestFinished(core.redis.close);
   await core.redis.whenReady(core.store.redis, 10_000);
@@ -30,6 +39,10 @@ async function node(dataDir: string, url?: string, { mode = 'start' as ManagedMo
   return {
     ...core,
     close: core.redis.close,
+    accept(id: string) {
+      const stored = encodeEvent({ event: { id, receivedAt: new Date().toISOString() } as any });
+      return core.committer.submit({ decide: () => ({ event: { id, stored, tags: [] } }) });
+    },
     async signs() {
       const [unknown] = await readBookings(core.store, ['musterstadt:unknown']);
       return {
@@ -60,6 +73,49 @@ test.each(['redis', 'redis/appendonlydir'])(
     expect(await (await node(dataDir)).signs()).toEqual({ ...LOST, logged: 0 });
   },
 );
+
+test("a gateway notices that the managed Redis's files were set back to an older copy", async () => {
+  const weiche = await startWeiche();
+  onTestFinished(weiche.dispose);
+  const [files, copy] = [join(weiche.dir, 'data/redis/appendonlydir'), join(weiche.dir, 'copy')];
+  await weiche.post('musterstadt', rufbusleBody('booking.created', { id: 'older' }));
+  await weiche.stop();
+  cpSync(files, copy, { recursive: true });
+  await weiche.start();
+  await weiche.post('musterstadt', rufbusleBody('booking.created', { id: 'newer' }));
+  await weiche.stop();
+  expect(weiche.logged('STORE WAS LOST')).toEqual([]);
+
+  cpSync(copy, files, { recursive: true });
+  await weiche.start();
+  expect(weiche.logged('STORE WAS LOST')).toHaveLength(1);
+  expect(JSON.parse((await weiche.cli('status', '--json')).stdout).problems).toMatchObject([{ code: 'store_lost' }]);
+});
+
+test.each([0, 2])('a node notices that its last event is gone, also after %i events of another', async (count) => {
+  const redis = await external();
+  const [one, other] = [await node(temporaryDir(), redis.url), await node(temporaryDir(), redis.url)];
+  await other.accept('evt_kept');
+  const keys = ['{weiche}:log', '{weiche}:meta'];
+  for (const key of keys) await redis.call('COPY', key, `before ${key}`);
+  await one.accept('evt_gone');
+  for (const key of keys) await redis.call('COPY', `before ${key}`, key, 'REPLACE');
+  for (let number = 0; number < count; number++) await other.accept(`evt_${number}`);
+  expect(await one.signs()).toEqual(WHOLE);
+
+  expect(await one.accept('evt_next')).toBe('written');
+  await other.identity.check();
+  expect([await one.signs(), await other.signs()]).toEqual([LOST, { ...LOST, logged: 0 }]);
+});
+
+test('an event that retention has removed is no loss', async () => {
+  const { accept, store, recorder, identity, signs } = await node(temporaryDir(), (await external()).url);
+  await accept('evt_old');
+  await recorder.catchUp();
+  expect(await removeEvents(store, { after: 0, retentionMs: 0, early: false })).toMatchObject({ removed: 1 });
+  await identity.check();
+  expect(await signs()).toEqual(WHOLE);
+});
 
 test('nothing is committed that was decided without knowing of the loss', async () => {
   const redis = await external();

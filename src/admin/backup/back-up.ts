@@ -29,7 +29,7 @@ export interface BackupReport extends Header {
 
 const jsonLine = (kind: string, value: object): Line => ({ kind, content: Buffer.from(JSON.stringify(value)) });
 
-/** A scheduled backup of the empty store would otherwise replace the only copy of the one that was lost. */
+/** A scheduled backup of what is left would otherwise replace the only copy of what was lost. */
 export async function protectBackupOfLostStore(identity: StoreIdentity, file: string): Promise<void> {
   const [loss, earlier] = await Promise.all([identity.loss(), ifPresent(stat(file))]);
   if (!loss || !earlier || earlier.mtimeMs > loss.foundAt) return;

@@ -8,8 +8,8 @@ import type { Store } from '../../store/store.ts';
 
 /**
  * Redis rewrites its append-only file only once that has grown, so in a quiet store expired personal data would stay
- * there for ever. So while the store may hold personal data, the file is rewritten once a day, or once
- * in each `personalDataRetention` if that is shorter.
+ * there for ever. So while the store may hold personal data, the file is rewritten once a day, or once in each
+ * `personalDataRetention` if that is shorter.
  */
 export async function rewriteExpired({
   redis,

@@ -194,9 +194,9 @@ export const GERMAN_ALARMS: AlarmWordings = {
   store_lost: {
     title: 'Speicher verloren',
     meaning:
-      'Redis enthielt nicht mehr, was Weiche gespeichert hatte; Weiche arbeitet mit leerem Speicher weiter. Noch nicht zugestellte Meldungen und Zuweisungen von Hand sind verloren.',
+      'Redis war leer oder auf einen älteren Stand zurückgefallen; Weiche arbeitet mit dem weiter, was übrig ist. Noch nicht zugestellte Meldungen und Zuweisungen von Hand können verloren sein.',
     advice: [
-      'Die anstehenden Fahrten mit `weiche rides` prüfen und Zuweisungen von Hand wiederholen.',
+      '`weiche reconcile` ausführen, die anstehenden Fahrten mit `weiche rides` prüfen und Zuweisungen von Hand wiederholen.',
       'Danach diese Warnung im Dashboard oder mit `weiche status --acknowledge-loss` beenden.',
     ],
     cleared: 'Verlust des Speichers wird nicht mehr gemeldet',

@@ -191,9 +191,9 @@ export const ENGLISH_ALARMS: AlarmWordings = {
   store_lost: {
     title: 'The store was lost',
     meaning:
-      'Redis no longer held what Weiche had stored, and Weiche went on with an empty store. Events that had not been delivered are gone, and so are assignments by hand.',
+      'Redis was empty, or had gone back to an older state. Weiche went on with what was left. Events that had not been delivered may be gone, and so may assignments by hand.',
     advice: [
-      'Check the coming rides with `weiche rides`, and repeat the assignments by hand.',
+      'Run `weiche reconcile`, check the coming rides with `weiche rides`, and repeat the assignments by hand.',
       'Then end this warning in the dashboard, or with `weiche status --acknowledge-loss`.',
     ],
     cleared: 'The loss of the store is no longer reported',

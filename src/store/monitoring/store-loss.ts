@@ -6,7 +6,7 @@ import type { Store } from '../store.ts';
 const REPORTED_FOR_MS = 7 * DAY_MS;
 
 export interface StoreLoss {
-  /** When the store was found empty, in milliseconds. */
+  /** When it was noticed, in milliseconds. */
   foundAt: number;
 }
 
@@ -16,7 +16,7 @@ export async function recordStoreLoss(store: Store): Promise<void> {
   await lossIn(store).write('loss', { foundAt: await store.now() });
 }
 
-/** The loss of the store before this one, until an administrator has acknowledged it or a week has passed. */
+/** The loss of a store or of its newest writes, until an administrator has acknowledged it or a week has passed. */
 export async function readStoreLoss(store: Store): Promise<StoreLoss | undefined> {
   const [loss, now] = await Promise.all([lossIn(store).read('loss'), store.now()]);
   return loss && now < loss.foundAt + REPORTED_FOR_MS ? loss : undefined;
