@@ -8,14 +8,16 @@ import { readSinkStates, setPaused } from '../../../src/store/outbox/sink-states
 import { Store } from '../../../src/store/store.ts';
 import { bookbaseBody, minute, rufbusleBody } from '../../support/bodies.ts';
 import { startHttpReceiver } from '../../support/http-receiver.ts';
-import { startRedis } from '../../support/redis-server.ts';
+import { freePort, startRedis } from '../../support/redis-server.ts';
 import { ARCHIVE, startWeiche } from '../../support/weiche.ts';
 import { readSoundStore } from './support.ts';
 
 test('a backup under load holds all that was acknowledged, and restores soundly into a cluster', async () => {
   const [from, to, crm] = await Promise.all([
     startRedis(),
-    startRedis({ config: ['cluster-enabled yes', 'cluster-announce-ip 127.0.0.1'] }),
+    startRedis({
+      config: ['cluster-enabled yes', `cluster-port ${await freePort()}`, 'cluster-announce-ip 127.0.0.1'],
+    }),
     startHttpReceiver(),
   ]);
   await to.call('cluster', 'addslotsrange', 0, 16383);
