@@ -70,7 +70,7 @@ async function drive(rig: Rig, options: CampaignOptions, rounds: Round[], audit:
 async function judge(rig: Rig, audit: Audit) {
   const { traffic, admin, outages, restores } = rig;
   const sinks = await rig.records();
-  const { tallies, violations } = checkDeliveries(traffic.events, sinks, restores[0]?.from);
+  const { tallies, violations } = checkDeliveries(traffic.events, sinks, restores);
   const ofOperators = sinks.filter(({ name }) => OPERATOR_SINKS.includes(name));
   const seen = { allClears: admin.allClears, outages, restores, backlogOldAfterMs: BACKLOG_OLD_AFTER_MS };
   const troubles = [...admin.troubles, ...stuckDeliveries(traffic.events, sinks, seen)];

@@ -11,6 +11,7 @@ const withdrawal = { ...canceled, step: 0, sequence: 2, isWithdrawn: true };
 
 const sinkWith = (name: string, more: object): any => ({ name, taken: [], refused: [], failed: [], dead: [], ...more });
 const rulesOf = (violations: { rule: string }[]) => violations.map(({ rule }) => rule);
+const during = (from: number, until: number) => [{ from: from * 1000, until: until * 1000 }];
 
 test.each([
   ['both in order', { taken: [created, canceled] }, []],
@@ -41,6 +42,33 @@ test.each([
   );
 });
 
+const completed = { ...canceled, type: 'booking.completed', state: 'completed' };
+
+test.each([
+  ['just before a restore, of a ride that was then canceled', canceled, during(5, 10), []],
+  ['just before a restore, of a ride that took place', completed, during(5, 10), ['lost']],
+  ['long before a restore', canceled, during(60, 65), ['lost']],
+  ['after a restore', canceled, during(-10, -5), ['lost']],
+])('the checker judges an order that is left out %s', (_, end, restores, rules) => {
+  const sent: any[] = [created, end].map((one) => ({
+    ...one,
+    firstSentAt: one.step * 10,
+    acknowledgedAt: one.step * 10 + 1,
+  }));
+  const sink = sinkWith('sink', { isRouted: () => true, taken: [end] });
+  expect(rulesOf(checkDeliveries(sent, [sink], restores).violations)).toEqual(rules);
+});
+
+test.each([
+  [true, []],
+  [undefined, ['out of order']],
+])('at a sink that is told only of ends, order is not judged across a restore: %s', (isAfterBackup, rules) => {
+  const last = { ...canceled, step: 2, id: 'c', at: 9000 };
+  const sent: any[] = [created, completed, { ...last, isAfterBackup }];
+  const sink = sinkWith('sink', { isRouted: () => false, taken: [last, { ...completed, at: 9000 }, last] });
+  expect(rulesOf(checkDeliveries(sent, [sink], during(1, 2)).violations)).toEqual(rules);
+});
+
 test.each([
   ['a ride with its operator', created, { van: [created] }, []],
   ['a handover', created, { van: [created], bus: [created, withdrawal] }, []],
@@ -57,8 +85,6 @@ test.each([
   const violations = checkOperators([{ ...newest, facts: { tripId: 't' } } as any], sinks, circumstances);
   expect([...new Set(rulesOf(violations))]).toEqual(rules);
 });
-
-const during = (from: number, until: number) => [{ from: from * 1000, until: until * 1000 }];
 
 test.each([
   ['before a delivery is overdue', { allClears: during(12, 13) }, 0],

@@ -6,6 +6,7 @@ import {
   type Held,
   identityOf,
   type Message,
+  type Period,
   type Sent,
   type SinkRecord,
   storyOf,
@@ -13,6 +14,8 @@ import {
 } from './records.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
+/** No sink is behind for longer than this when a backup is made. */
+const MAX_BACKLOG_MS = 30_000;
 
 /** Whether the gateway can have known of `event` before it acknowledged `other`. */
 const isKnownBefore = ({ firstSentAt = NEVER, listedAt = NEVER }: Sent, other: Sent) =>
@@ -27,6 +30,14 @@ function isRightlySkipped(event: Sent, booking: Sent[], handed: Message[]): bool
       (event.type !== 'booking.created' || newer.state !== 'open') &&
       handed.some(({ step }) => step >= newer.step),
   );
+}
+
+/** An order that still waited in a restored backup is not sent once its booking is canceled. */
+function isStaleInBackup({ state, acknowledgedAt = 0 }: Sent, handed: Message[], restores: Period[]): boolean {
+  const mayHaveWaited = restores.some(
+    ({ from, until }) => acknowledgedAt > from - MAX_BACKLOG_MS && acknowledgedAt < until,
+  );
+  return state === 'open' && mayHaveWaited && handed.some((message) => message.state === 'canceled');
 }
 
 /** Reconciliation makes up for a webhook that it was ahead of, or that a restore has taken away. */
@@ -45,10 +56,11 @@ function isGenuine(message: Message, booking: Sent[]): boolean {
 }
 
 /** For a sink that gets every event of the bookings that are routed to it. */
-function checkSink(bookings: Map<string, Sent[]>, sink: SinkRecord, restoredAt: number, violations: Violation[]) {
+function checkSink(bookings: Map<string, Sent[]>, sink: SinkRecord, restores: Period[], violations: Violation[]) {
   const tally = { delivered: 0, reconciled: 0, skipped: 0, dead: 0, duplicates: 0 };
   const [takenOf, refusedOf, rowsOf] = [bySubject(sink.taken), bySubject(sink.refused), bySubject(sink.rows)];
   const dead = new Set(sink.dead);
+  const restoredAt = restores[0]?.from ?? NEVER;
 
   for (const subject of new Set([...bookings.keys(), ...takenOf.keys()])) {
     const all = bookings.get(subject) ?? [];
@@ -62,7 +74,7 @@ function checkSink(bookings: Map<string, Sent[]>, sink: SinkRecord, restoredAt: 
       (one, index) => taken.findIndex((other) => one === other || isCopy(one, other)) === index,
     );
     // A restored store does not know what was sent after its backup, so only the end is judged.
-    const mustBeInOrder = !booking.some(({ isAfterBackup }) => isAfterBackup);
+    const mustBeInOrder = !all.some(({ isAfterBackup }) => isAfterBackup);
     tally.duplicates += taken.filter((message) => !message.isReplay && !firsts.includes(message)).length;
     for (const [index, message] of firsts.entries()) {
       // After a restore, a booking's end goes to every sink that may have been told of it.
@@ -80,6 +92,7 @@ function checkSink(bookings: Map<string, Sent[]>, sink: SinkRecord, restoredAt: 
       else if (refusal && !event.isAfterBackup) violate('lost', `the refused ${event.type}#${event.step}`);
       else if (isRightlySkipped(event, booking, handed)) tally.skipped++;
       else if (isReconciled(event, handed)) tally.reconciled++;
+      else if (isStaleInBackup(event, handed, restores)) tally.skipped++;
       else violate('lost', `${event.type}#${event.step}`);
     }
 
@@ -112,11 +125,8 @@ function checkIds(sinks: SinkRecord[], violations: Violation[]): void {
   }
 }
 
-/**
- * `sent` holds each booking's events in their true order. Every dead letter has been replayed.
- * `restoredAt` is the time of the first restore.
- */
-export function checkDeliveries(sent: Sent[], sinks: SinkRecord[], restoredAt = NEVER) {
+/** `sent` holds each booking's events in their true order. Every dead letter has been replayed. */
+export function checkDeliveries(sent: Sent[], sinks: SinkRecord[], restores: Period[] = []) {
   const violations: Violation[] = [];
   for (const { name, dead, refused, taken, mayGetCustomers } of sinks) {
     for (const id of dead.filter((id) => !refused.some((message) => message.id === id))) {
@@ -129,7 +139,7 @@ export function checkDeliveries(sent: Sent[], sinks: SinkRecord[], restoredAt = 
   const bookings = bySubject(sent);
   const routed = sinks.filter(({ isRouted }) => isRouted);
   const tallies = Object.fromEntries(
-    routed.map((sink) => [sink.name, checkSink(bookings, sink, restoredAt, violations)]),
+    routed.map((sink) => [sink.name, checkSink(bookings, sink, restores, violations)]),
   );
   checkIds(sinks, violations);
   return { tallies, violations };
