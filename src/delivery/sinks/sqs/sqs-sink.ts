@@ -2,6 +2,7 @@ import { GetQueueAttributesCommand, SendMessageBatchCommand } from '@aws-sdk/cli
 import type { Dispatcher } from 'undici';
 import { coded } from '../../../events/wording/reasons.ts';
 import { errorCode } from '../../../platform/errors.ts';
+import { Pacer } from '../../../platform/pacer.ts';
 import { withinTime } from '../../../platform/timers.ts';
 import type { Delivery, Outcome, Sink } from '../sink.ts';
 import { createClient } from './client.ts';
@@ -68,7 +69,9 @@ export function openSqsSink(settings: SqsSettings, dispatcher: Dispatcher): Sink
       // A queue may have a lower limit than SQS itself.
       if (outcome.status !== 'refused' || parts.length <= 1) return outcome;
     }
+    const pacer = new Pacer();
     for (const part of parts) {
+      await pacer.restIfDue();
       if (signal?.aborted) return { status: 'retry', reason: coded('taken_over') };
       const outcome = await sendOne(part).catch(
         (error): Outcome => ({ status: 'refused', reason: coded('unformattable'), reply: error.message }),
